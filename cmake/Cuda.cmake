@@ -1,6 +1,8 @@
 # Sets askew_has_cuda, and defines askew_cuda_objects: the back end, or what stands in for it.
 file(GLOB askew_cuda_sources CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/cuda/*/*.cpp ${PROJECT_SOURCE_DIR}/cuda/*/*.cu)
+file(GLOB askew_absent_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cuda/*/absent.cpp)
+list(REMOVE_ITEM askew_cuda_sources ${askew_absent_sources})
 
 set(askew_has_cuda OFF)
 string(TOUPPER "${ASKEW_CUDA}" cuda_wish)
@@ -33,7 +35,7 @@ endif()
 message(STATUS "askew: CUDA is ${askew_has_cuda}")
 
 if(NOT askew_has_cuda)
-  add_library(askew_cuda_objects OBJECT ${PROJECT_SOURCE_DIR}/cuda/absent.cpp)
+  add_library(askew_cuda_objects OBJECT ${askew_absent_sources})
   return()
 endif()
 

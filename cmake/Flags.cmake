@@ -14,3 +14,16 @@ target_compile_options(askew_internals INTERFACE $<$<COMPILE_LANGUAGE:CXX>:
   -ffp-contract=off
   # Kernels run with traps off and ignore errno. Knowing it lets selects and floor vectorise.
   -fno-trapping-math -fno-math-errno>)
+
+set(skipped_targets 0)
+foreach(target IN LISTS ASKEW_SKIP_SIMD)
+  if(NOT target MATCHES "^(avx512|avx2|sse4)$")
+    message(FATAL_ERROR "ASKEW_SKIP_SIMD: expected avx512, avx2 or sse4, got \"${target}\".")
+  endif()
+  string(TOUPPER ${target} name)
+  string(REPLACE AVX512 AVX3 name ${name})
+  string(APPEND skipped_targets "|HWY_${name}")
+endforeach()
+if(ASKEW_SKIP_SIMD)
+  target_compile_definitions(askew_internals INTERFACE "ASKEW_SKIPPED_TARGETS=(${skipped_targets})")
+endif()

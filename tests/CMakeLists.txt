@@ -16,12 +16,8 @@ target_compile_options(askew_catch2 PRIVATE -O0)
 target_link_libraries(askew_catch2 PUBLIC Catch2::Catch2 PRIVATE askew_warnings)
 
 # These know the C headers, but no build of the library: each executable chooses its own.
-askew_add_test_library(askew_reference
-  reference/conv.cpp
-  reference/crop.cpp
-  reference/deform_conv.cpp
-  reference/homography.cpp
-  reference/warp.cpp)
+file(GLOB references CONFIGURE_DEPENDS reference/*.cpp)
+askew_add_test_library(askew_reference ${references})
 askew_add_test_library(askew_test_support
   support/array.cpp
   support/child.cpp
@@ -35,40 +31,18 @@ askew_add_test_library(askew_test_support
   support/share.cpp
   support/small_stack.cpp
   support/verdict.cpp
+  # The runtime's tests take this operator as their workload.
   deform_conv/call.cpp
-  deform_conv/cases.cpp
-  warp/accuracy.cpp
-  warp/call.cpp
-  warp/cases.cpp
-  warp/crop_call.cpp
-  warp/images.cpp)
+  deform_conv/cases.cpp)
 target_link_libraries(askew_test_support PUBLIC askew_reference)
 askew_add_test_objects(askew_suite_main support/suite_main.cpp)
 target_compile_definitions(askew_suite_main PRIVATE ASKEW_SKIP_RETURN_CODE=${ASKEW_SKIP_RETURN_CODE})
 askew_add_test_objects(askew_cpu_backend support/backend_cpu.cpp)
 
-askew_add_suite(copy CONFORMANCE copy/values_test.cpp)
-askew_add_suite(deform_conv
-  CONFORMANCE
-    deform_conv/errors_test.cpp
-    deform_conv/forward_test.cpp
-    deform_conv/interface_test.cpp
-    deform_conv/sampling_test.cpp
-  CPU deform_conv/cpu_test.cpp
-  HAS_SLOW)
-askew_add_suite(warp
-  CONFORMANCE
-    warp/backward_test.cpp
-    warp/coordinates_test.cpp
-    warp/crop_errors_test.cpp
-    warp/crop_test.cpp
-    warp/errors_test.cpp
-    warp/forward_test.cpp
-    warp/packed_test.cpp
-    warp/transform_test.cpp
-  CPU
-    warp/bounds_test.cpp
-    warp/cpu_test.cpp)
+file(GLOB suites CONFIGURE_DEPENDS */suite.cmake)
+foreach(suite IN LISTS suites)
+  include(${suite})
+endforeach()
 
 set(sanitized OFF)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")

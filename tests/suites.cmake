@@ -40,16 +40,22 @@ function(askew_add_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${ASKEW_SKIP_RETURN_CODE} TIMEOUT 900)
 endfunction()
 
-# askew_add_suite(NAME CONFORMANCE files... [CPU files...] [HAS_SLOW])
+# askew_add_suite(NAME [SUPPORT files...] CONFORMANCE files... [CPU files...] [HAS_SLOW])
 #
+# Call it from NAME/suite.cmake, beside the files. SUPPORT files hold no test case, and are optimised.
 # The CONFORMANCE files become the object library NAME_conformance, which runs on any device: link
 # it with askew_suite_main, askew_test_support and an implementation of support/backend.h.
 # On the CPU they run with the CPU files, as the test NAME.TARGET for each SIMD target. Test cases
 # tagged [.slow] run only as NAME.slow, which has the label `slow`.
 # cuda/CMakeLists.txt runs them on CUDA.
 function(askew_add_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 suite "HAS_SLOW" "" "CONFORMANCE;CPU")
-  askew_add_test_objects(${name}_conformance ${suite_CONFORMANCE})
+  cmake_parse_arguments(PARSE_ARGV 1 suite "HAS_SLOW" "" "SUPPORT;CONFORMANCE;CPU")
+  foreach(kind SUPPORT CONFORMANCE CPU)
+    list(TRANSFORM suite_${kind} PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
+  endforeach()
+  askew_add_test_objects(${name}_conformance ${suite_SUPPORT} ${suite_CONFORMANCE})
+  set_source_files_properties(${suite_SUPPORT} PROPERTIES
+    COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
   set_property(GLOBAL APPEND PROPERTY ASKEW_SUITES ${name})
   askew_add_cpu_executable(${name}_tests askew_shared ${suite_CPU})
   target_link_libraries(${name}_tests PRIVATE ${name}_conformance askew_suite_main)

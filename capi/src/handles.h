@@ -45,6 +45,12 @@ class OptionalView {
 
 View mutable_view(askew_tensor* tensor, const char* name);
 
+// An output that may be absent.
+inline OptionalView optional_output(askew_tensor* tensor, const char* name) {
+  if (tensor != nullptr) mutable_view(tensor, name);
+  return {tensor, name};
+}
+
 Shape shape(const askew_shape* given, const char* name);
 
 void write_shape(const Shape& shape, askew_shape* out, const char* name);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 
 #include "base/sizes.h"
 
@@ -17,9 +16,9 @@ void write_defaults(void* given, int64_t given_size, const void* defaults, int64
 // An option that is 0 or 1.
 bool flag(int64_t value, const char* name);
 
+// An option struct has no padding, which nothing would zero. The test abi.headers sees to that.
 template <class Options>
 Options read_options(const Options* given, Options defaults) {
-  static_assert(std::has_unique_object_representations_v<Options>, "Padding is never zeroed.");
   if (given != nullptr) overlay_options(given, &defaults, kSizeOf<Options>);
   return defaults;
 }

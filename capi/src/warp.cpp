@@ -27,13 +27,8 @@ static_assert(warp::Packing{ASKEW_PACKING_NONE} == warp::Packing::kNone &&
               warp::Packing{ASKEW_PACKING_UINT4} == warp::Packing::kUint4 &&
               warp::Packing{ASKEW_PACKING_INT4} == warp::Packing::kInt4);
 
-// The sums of their fields: padding is never zeroed.
-static_assert(sizeof(askew_warp_perspective_options) == 72 + sizeof(void*));
-static_assert(sizeof(askew_crop_options) == 72 + 2 * sizeof(void*));
-
 warp::Options read(const askew_warp_perspective_options* options) {
-  askew_warp_perspective_options given = ASKEW_WARP_PERSPECTIVE_OPTIONS_INIT;
-  if (options != nullptr) capi::overlay_options(options, &given, sizeof(given));
+  const auto given = capi::read_options(options, ASKEW_WARP_PERSPECTIVE_OPTIONS_INIT);
   return {.height = given.size[0],
           .width = given.size[1],
           .direction = warp::Direction{given.direction},
@@ -49,8 +44,7 @@ warp::Options read(const askew_warp_perspective_options* options) {
 }
 
 warp::CropOptions read(const askew_crop_options* options) {
-  askew_crop_options given = ASKEW_CROP_OPTIONS_INIT;
-  if (options != nullptr) capi::overlay_options(options, &given, sizeof(given));
+  const auto given = capi::read_options(options, ASKEW_CROP_OPTIONS_INIT);
   return {.height = given.size[0],
           .width = given.size[1],
           .interpolation = warp::Interpolation{given.interpolation},
@@ -64,12 +58,6 @@ warp::CropOptions read(const askew_crop_options* options) {
           .std = {given.std, given.std_count}};
 }
 
-// An output that may be absent.
-capi::OptionalView optional_output(askew_tensor* tensor, const char* name) {
-  if (tensor != nullptr) capi::mutable_view(tensor, name);
-  return {tensor, name};
-}
-
 askew_status crop(warp::CropsBy by, askew_context* context, const askew_tensor* const* images,
                   int64_t image_count, const askew_tensor* shapes, const askew_tensor* image_index,
                   const askew_tensor* half_turn, const askew_crop_options* options,
@@ -78,12 +66,12 @@ askew_status crop(warp::CropsBy by, askew_context* context, const askew_tensor* 
     return capi::view(static_cast<const askew_tensor* const*>(list)[index], name);
   };
   return capi::guard([&] {
-    warp::crop(
-        capi::context(context), {static_cast<const void*>(images), image_count, look_up},
-        {by, capi::view(shapes, by == warp::CropsBy::kQuads ? "quads" : "matrices"),
-         capi::OptionalView(image_index, "image_index"), capi::OptionalView(half_turn, "half_turn"),
-         optional_output(widths, "widths"), optional_output(crop_matrices, "crop_matrices")},
-        capi::mutable_view(output, "output"), read(options));
+    warp::crop(capi::context(context), {static_cast<const void*>(images), image_count, look_up},
+               {by, capi::view(shapes, by == warp::CropsBy::kQuads ? "quads" : "matrices"),
+                capi::OptionalView(image_index, "image_index"),
+                capi::OptionalView(half_turn, "half_turn"), capi::optional_output(widths, "widths"),
+                capi::optional_output(crop_matrices, "crop_matrices")},
+               capi::mutable_view(output, "output"), read(options));
   });
 }
 
@@ -129,8 +117,8 @@ askew_status askew_warp_perspective_backward(
         {capi::view(input, "input"), capi::view(matrices, "matrices"),
          capi::OptionalView(matrix_index, "matrix_index")},
         capi::OptionalView(background, "background"),
-        {capi::view(grad_output, "grad_output"), optional_output(grad_input, "grad_input"),
-         optional_output(grad_matrices, "grad_matrices")},
+        {capi::view(grad_output, "grad_output"), capi::optional_output(grad_input, "grad_input"),
+         capi::optional_output(grad_matrices, "grad_matrices")},
         read(options));
   });
 }
@@ -142,7 +130,7 @@ askew_status askew_perspective_transform(askew_context* context, const askew_ten
     warp::perspective_transform(capi::context(context), capi::view(from_quads, "from_quads"),
                                 capi::view(to_quads, "to_quads"),
                                 capi::mutable_view(matrices, "matrices"),
-                                optional_output(valid, "valid"));
+                                capi::optional_output(valid, "valid"));
   });
 }
 
@@ -176,8 +164,8 @@ askew_status askew_crop_quads_measure(askew_context* context, const askew_tensor
     warp::measure_crops(
         capi::context(context),
         {warp::CropsBy::kQuads, capi::view(quads, "quads"), nullptr,
-         capi::OptionalView(half_turn, "half_turn"), optional_output(widths, "widths"),
-         optional_output(crop_matrices, "crop_matrices")},
+         capi::OptionalView(half_turn, "half_turn"), capi::optional_output(widths, "widths"),
+         capi::optional_output(crop_matrices, "crop_matrices")},
         read(options));
   });
 }

@@ -29,4 +29,23 @@ void require_device(Views views, Device expected);
 // The output shares no element with itself or with any of the inputs.
 void require_apart(const View& output, Views inputs);
 
+// `kind` names the constants, such as "ASKEW_BORDER".
+void require_constant(int32_t value, int32_t first, int32_t last, const char* name,
+                      const char* kind);
+
+// The shape is [any, height, width]. `pattern` says so, such as "[M,3,3]".
+void require_rows_of(const Shape& shape, int64_t height, int64_t width, const char* name,
+                     const char* pattern);
+
+// These skip an absent view. A real is float32 or float64, and an index int32 or int64.
+void require_real(const View* view);
+void check_index(const View* view, int64_t rows);
+void check_optional(const View* view, DType dtype, const Shape& shape);
+
+// No output shares an element with itself, another output or an input. Any may be absent.
+void require_all_apart(Views outputs, Views inputs);
+
+// For an index, taken from a tensor, of an image that the batch lacks.
+[[noreturn]] void reject_index(const char* name, int64_t row, int64_t index, int64_t images);
+
 }  // namespace askew

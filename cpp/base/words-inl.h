@@ -14,9 +14,8 @@
 #include <type_traits>
 
 #include "base/fixed_array.h"
-#include "base/half.h"
 #include "base/prefetch.h"
-#include "base/simd-inl.h"
+#include "base/reals-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace askew::HWY_NAMESPACE {
@@ -134,32 +133,6 @@ HWY_INLINE Floats widen(Ints words) {
 #else
     const int16x4_t halves = kHalf == 0 ? vmovn_s32(words.raw) : vshrn_n_s32(words.raw, 16);
     return Floats(vcvt_f32_f16(vreinterpret_f16_s16(halves)));
-#endif
-  }
-}
-
-// Rounds a vector of floats in memory as T's constructor does.
-template <class T>
-HWY_INLINE Halves narrow(const float* values) {
-  if constexpr (std::is_same_v<T, BFloat16>) {
-    const IntTag d;
-    const Floats wide = hn::LoadU(FloatTag(), values);
-    const Ints bits = hn::BitCast(d, wide);
-    const Ints odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(d, 1));
-    const Ints rounded =
-        hn::IfThenElse(hn::RebindMask(d, hn::IsNaN(wide)), hn::Or(bits, hn::Set(d, 0x400000)),
-                       hn::Add(hn::Add(bits, odd), hn::Set(d, 0x7FFF)));
-    return hn::BitCast(HalfTag(),
-                       hn::DemoteTo(hn::RebindToSigned<HalfTag>(), hn::ShiftRight<16>(rounded)));
-  } else {
-#if HWY_TARGET == HWY_AVX2
-    return Halves{_mm256_cvtps_ph(_mm256_loadu_ps(values), _MM_FROUND_TO_NEAREST_INT)};
-#elif HWY_TARGET == HWY_SSE4
-    FixedArray<uint16_t, kLanes> bits;
-    for (int i = 0; i < kLanes; ++i) bits[i] = Float16(values[i]).bits;
-    return hn::LoadU(HalfTag(), bits.begin());
-#else
-    return Halves(vreinterpret_u16_f16(vcvt_f16_f32(vld1q_f32(values))));
 #endif
   }
 }

@@ -11,7 +11,7 @@
 #define HWY_TARGET_INCLUDE "deform_conv/forward_kernel.cpp"
 #include <hwy/foreach_target.h>
 
-#include "base/copy_matrix-inl.h"
+#include "base/copy_matrix.h"
 #include "deform_conv/sample-inl.h"
 #include "gemm/microkernel-inl.h"
 
@@ -37,8 +37,9 @@ void repack(const Pass& pass, int64_t image, Range pixels) {
     const Range run = problem.filter.run_from(channel);
     float* const copy = pass.repacked_run(image, run) + pixels.begin * run.size();
     for (Stretch part = stretches.first(); part.count > 0; part = stretches.after(part)) {
-      copy_matrix(pixels_by_channels(pass.input, image, channel, part),
-                  {copy + part.index * run.size(), run.size(), 1}, part.count, run.size());
+      copy_matrix<float, float>(pixels_by_channels(pass.input, image, channel, part),
+                                {copy + part.index * run.size(), run.size(), 1}, part.count,
+                                run.size());
     }
     channel = run.end;
   }
@@ -72,8 +73,9 @@ void multiply_panel(const Pass& pass, const Tile& tile, const Workspace& workspa
              tile.pixels.size(), *workspace.lookahead);
     if (!last) continue;
     for (Stretch part = stretches.first(); part.count > 0; part = stretches.after(part)) {
-      copy_matrix({sums + part.index * kTileColumns, kTileColumns, 1},
-                  pixels_by_channels(pass.output, tile.image, output, part), part.count, outputs);
+      copy_matrix<float, float>({sums + part.index * kTileColumns, kTileColumns, 1},
+                                pixels_by_channels(pass.output, tile.image, output, part),
+                                part.count, outputs);
     }
   }
 }

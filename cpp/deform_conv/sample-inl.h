@@ -11,7 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "base/copy_matrix-inl.h"
+#include "base/copy_matrix.h"
 #include "base/simd-inl.h"
 #include "base/stretches.h"
 #include "deform_conv/formulas.h"
@@ -42,9 +42,9 @@ class MapReader {
     if (first != copied_) {
       copied_ = first;
       for (Stretch part = stretches_.first(); part.count > 0; part = stretches_.after(part)) {
-        copy_matrix(pixels_by_channels(map_, image_, first, part),
-                    {copy_ + part.index, 1, deform_conv::kTilePixels}, part.count,
-                    std::min(kCount, channels_ - first));
+        copy_matrix<float, float>(pixels_by_channels(map_, image_, first, part),
+                                  {copy_ + part.index, 1, deform_conv::kTilePixels}, part.count,
+                                  std::min(kCount, channels_ - first));
       }
     }
     return copy_ + (channel - first) * deform_conv::kTilePixels;

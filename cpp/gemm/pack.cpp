@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "gemm/pack.cpp"
 #include <hwy/foreach_target.h>
 
-#include "base/copy_matrix-inl.h"
+#include "base/copy_matrix.h"
 #include "gemm/microkernel-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -30,14 +30,15 @@ void pack_rows(const gemm::Filter& filter, const Nchw<const float>& weight, int6
     const int64_t tap_floats = run.size() * kTileColumns;
     if (along_taps) {
       for (int64_t i = 0; i < run.size(); ++i) {
-        copy_matrix({weight.at(first, input + i), weight.image_stride, weight.column_stride},
-                    {rows + i * kTileColumns, 1, tap_floats}, count, filter.taps());
+        copy_matrix<float, float>(
+            {weight.at(first, input + i), weight.image_stride, weight.column_stride},
+            {rows + i * kTileColumns, 1, tap_floats}, count, filter.taps());
       }
     } else {
       for (int64_t tap = 0; tap < filter.taps(); ++tap) {
-        copy_matrix({weight.at(first, input, tap / filter.width, tap % filter.width),
-                     weight.image_stride, weight.channel_stride},
-                    {rows + tap * tap_floats, 1, kTileColumns}, count, run.size());
+        copy_matrix<float, float>({weight.at(first, input, tap / filter.width, tap % filter.width),
+                                   weight.image_stride, weight.channel_stride},
+                                  {rows + tap * tap_floats, 1, kTileColumns}, count, run.size());
       }
     }
     rows += filter.taps() * tap_floats;

@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include "base/fixed_array.h"
-#include "base/half.h"
+#include "base/reals.h"
 #include "base/sizes.h"
 
 namespace askew::warp {
@@ -29,7 +29,7 @@ ASKEW_HOST_DEVICE inline int to_code(Real value) {
 template <class T>
 struct Plain {
   using Stored = T;
-  using Real = std::conditional_t<std::is_same_v<T, double>, double, float>;
+  using Real = RealOf<T>;
   static constexpr int kChannels = 1;
 
   template <class Number>

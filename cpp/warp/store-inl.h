@@ -84,7 +84,11 @@ HWY_FLATTEN void store(const warp::StoreTask& given) {
       store_interleaved<kChannels>(d, plane, pixels);
     } else if constexpr (sizeof(T) == 2) {
       store_interleaved<kChannels>(
-          HalfTag(), [&](int c) HWY_ATTR { return narrow<T>(task.planes[c] + i); }, pixels);
+          HalfTag(),
+          [&](int c) HWY_ATTR {
+            return narrow_reals<T>(FloatTag(), hn::LoadU(FloatTag(), task.planes[c] + i));
+          },
+          pixels);
     } else {
       const Ints bytes = interleave_bytes<kChannels>(
           [&](int c) HWY_ATTR { return nearest_ints(hn::Sub(plane(c), shift)); });

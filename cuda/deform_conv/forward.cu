@@ -108,7 +108,7 @@ using Launch = decltype(&launch<float, false>);
 Launch launch_for(DType dtype, bool allow_tf32) {
   if (dtype == DType::kFloat32 && allow_tf32) return &launch<float, true>;
   Launch chosen = nullptr;
-  cuda::with_float_of(dtype, [&](auto type) {
+  cuda::with_device_float_of(dtype, [&](auto type) {
     using T = typename decltype(type)::type;
     chosen = &launch<T, sizeof(T) == 2>;
   });

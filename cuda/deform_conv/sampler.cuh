@@ -83,7 +83,7 @@ class Sampler {
   }
 
  private:
-  using Real = cuda::RealOf<T>;
+  using Real = RealOf<T>;
   using Lanes = cuda::Lanes<T>;
 
   __device__ static Real widen(T value) { return cuda::widen(value); }

@@ -7,13 +7,10 @@
 
 #include <type_traits>
 
+#include "base/reals.h"
 #include "base/types.h"
 
 namespace askew::cuda {
-
-// What arithmetic on a T is done in. The 16-bit types are only for storage.
-template <class T>
-using RealOf = std::conditional_t<std::is_same_v<T, double>, double, float>;
 
 __device__ inline float widen(__half value) { return __half2float(value); }
 __device__ inline float widen(__nv_bfloat16 value) { return __bfloat162float(value); }
@@ -45,7 +42,7 @@ __device__ inline T narrow(RealOf<T> value) {
 
 // Calls visit(std::type_identity<T>()) for the element type of a floating-point `dtype`.
 template <class Visit>
-void with_float_of(DType dtype, const Visit& visit) {
+void with_device_float_of(DType dtype, const Visit& visit) {
   if (dtype == DType::kFloat16) return visit(std::type_identity<__half>());
   if (dtype == DType::kBFloat16) return visit(std::type_identity<__nv_bfloat16>());
   if (dtype == DType::kFloat64) return visit(std::type_identity<double>());

@@ -33,6 +33,23 @@ typedef int32_t askew_dtype;
 /** One byte, 0 or 1. */
 #define ASKEW_DTYPE_BOOL 9
 
+/** What a tensor's axes mean. Its strides may still be anything. Each operator says which of
+ *  these it takes. */
+typedef int32_t askew_layout;
+
+/** `[N, C, H, W]` */
+#define ASKEW_LAYOUT_NCHW 1
+/** `[N, H, W, C]`, or if packed, `[N, H, W, C/2]` with channel c in byte `c/2`. */
+#define ASKEW_LAYOUT_NHWC 2
+/** int8 `[N, C/4, H, W, 4]`, with channel c at `[n, c/4, y, x, c%4]`. */
+#define ASKEW_LAYOUT_NCHW4 3
+/** Packed `[N, C/64, H, W, 32]`, with channel c in byte `[n, c/64, y, x, c%64/2]`. */
+#define ASKEW_LAYOUT_NCHW64 4
+/** `[N, C, D, H, W]` */
+#define ASKEW_LAYOUT_NCDHW 5
+/** `[N, D, H, W, C]` */
+#define ASKEW_LAYOUT_NDHWC 6
+
 /** Whether askew may write to borrowed memory. */
 typedef int32_t askew_access;
 

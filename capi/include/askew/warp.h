@@ -68,18 +68,6 @@ typedef int32_t askew_border;
 /** `o o o | 0 1 2 3 | o o o`, where o is what the output pixel held. Edges blend with it. */
 #define ASKEW_BORDER_TRANSPARENT 6
 
-/** What a tensor's axes mean. Its strides may still be anything. */
-typedef int32_t askew_layout;
-
-/** `[N, C, H, W]` */
-#define ASKEW_LAYOUT_NCHW 1
-/** `[N, H, W, C]`, or if packed, `[N, H, W, C/2]` with channel c in byte `c/2`. */
-#define ASKEW_LAYOUT_NHWC 2
-/** int8 `[N, C/4, H, W, 4]`, with channel c at `[n, c/4, y, x, c%4]`. */
-#define ASKEW_LAYOUT_NCHW4 3
-/** Packed `[N, C/64, H, W, 32]`, with channel c in byte `[n, c/64, y, x, c%64/2]`. */
-#define ASKEW_LAYOUT_NCHW64 4
-
 /** Whether each element of a uint8 tensor holds two channels, the even one in its low 4 bits. */
 typedef int32_t askew_packing;
 

@@ -24,6 +24,12 @@ pub const ASKEW_DTYPE_INT8: i32 = 6;
 pub const ASKEW_DTYPE_INT32: i32 = 7;
 pub const ASKEW_DTYPE_INT64: i32 = 8;
 pub const ASKEW_DTYPE_BOOL: i32 = 9;
+pub const ASKEW_LAYOUT_NCHW: i32 = 1;
+pub const ASKEW_LAYOUT_NHWC: i32 = 2;
+pub const ASKEW_LAYOUT_NCHW4: i32 = 3;
+pub const ASKEW_LAYOUT_NCHW64: i32 = 4;
+pub const ASKEW_LAYOUT_NCDHW: i32 = 5;
+pub const ASKEW_LAYOUT_NDHWC: i32 = 6;
 pub const ASKEW_ACCESS_READ_ONLY: i32 = 0;
 pub const ASKEW_ACCESS_READ_WRITE: i32 = 1;
 pub const ASKEW_MAX_RANK: i32 = 8;
@@ -38,10 +44,6 @@ pub const ASKEW_BORDER_REFLECT: i32 = 3;
 pub const ASKEW_BORDER_REFLECT101: i32 = 4;
 pub const ASKEW_BORDER_WRAP: i32 = 5;
 pub const ASKEW_BORDER_TRANSPARENT: i32 = 6;
-pub const ASKEW_LAYOUT_NCHW: i32 = 1;
-pub const ASKEW_LAYOUT_NHWC: i32 = 2;
-pub const ASKEW_LAYOUT_NCHW4: i32 = 3;
-pub const ASKEW_LAYOUT_NCHW64: i32 = 4;
 pub const ASKEW_PACKING_NONE: i32 = 0;
 pub const ASKEW_PACKING_UINT4: i32 = 1;
 pub const ASKEW_PACKING_INT4: i32 = 2;
@@ -114,6 +116,9 @@ pub struct askew_tensor {
 }
 ///The type of a tensor's elements.
 pub type askew_dtype = i32;
+/**What a tensor's axes mean. Its strides may still be anything. Each operator says which of
+these it takes.*/
+pub type askew_layout = i32;
 ///Whether askew may write to borrowed memory.
 pub type askew_access = i32;
 ///The sizes of a tensor's axes, outermost first: `askew_shape shape = {4, {1, 3, 32, 32}};`.
@@ -169,8 +174,6 @@ pub type askew_direction = i32;
 pub type askew_interpolation = i32;
 ///What a tap outside the image reads. The pictures are of a row of four pixels.
 pub type askew_border = i32;
-///What a tensor's axes mean. Its strides may still be anything.
-pub type askew_layout = i32;
 ///Whether each element of a uint8 tensor holds two channels, the even one in its low 4 bits.
 pub type askew_packing = i32;
 /**Start from ASKEW_WARP_PERSPECTIVE_OPTIONS_INIT, then set `size` and `direction`.

@@ -1,0 +1,1 @@
+askew_add_suite(copy CONFORMANCE values_test.cpp)
