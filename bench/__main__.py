@@ -11,6 +11,7 @@ import askew
 from bench import machine, publish, table
 from bench.families import all_benchmarks
 from bench.harness import Benchmark, MismatchError, Row, measure
+from bench.host import GUESTS, GuestError
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 
@@ -25,8 +26,8 @@ def main() -> None:
         parser.error("\n  ".join(["no case or contender matches. The cases are:", *cases]))
     for benchmark in benchmarks:
         try:
-            rows = _run(benchmark, arguments.threads, arguments.seconds)
-        except (MismatchError, askew.Error) as error:
+            rows = _run(_without_absent_guests(benchmark), arguments.threads, arguments.seconds)
+        except (MismatchError, GuestError, askew.Error) as error:
             sys.exit(f"{benchmark.name}: {error}")
         if arguments.write:
             _write(next(b for b in all_benchmarks() if b.name == benchmark.name), rows)
@@ -48,6 +49,16 @@ def select(
         for b in benchmarks
     ]
     return [b for b in narrowed if b.cases and b.contenders]
+
+
+def _without_absent_guests(benchmark: Benchmark[Any]) -> Benchmark[Any]:
+    packages = {contender.package for contender in benchmark.contenders}
+    absent = {name for name in packages & GUESTS.keys() if not GUESTS[name].installed}
+    if absent:
+        print(f"Not installed, so left out: {', '.join(sorted(absent))}.")
+    return replace(
+        benchmark, contenders=[c for c in benchmark.contenders if c.package not in absent]
+    )
 
 
 def _run(benchmark: Benchmark[Any], thread_counts: Sequence[int], seconds: float) -> list[Row]:

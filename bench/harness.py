@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,6 +37,14 @@ class Case(Protocol[InputsT_co]):
 
     def make_inputs(self) -> InputsT_co:
         """Draws the inputs, the same on every run."""
+
+
+@runtime_checkable
+class SelfTimed(Protocol):
+    """A run whose work is done, and so must be timed, in another process."""
+
+    def take_turn(self, calls: int, *, warm_up: bool) -> list[float]:
+        """As the function `take_turn`."""
 
 
 class Role(str, Enum):
@@ -168,17 +176,25 @@ def require_agreement(outputs: Mapping[str, Any], tolerance: float, case: str) -
 
 def sample(runs: Mapping[str, Run], seconds: float) -> dict[str, list[float]]:
     """Times calls in interleaved rounds, so that a busy spell on the machine hits everyone."""
-    estimates = {name: _time_call(run) for name, run in runs.items()}
+    estimates = {name: take_turn(run, 1, warm_up=False)[0] for name, run in runs.items()}
     samples: dict[str, list[float]] = {name: [] for name in runs}
     for index in range(MAX_ROUNDS):
         for name, run in runs.items():
             rounds, calls = plan(estimates[name], seconds)
             if index in rounds:
                 wait_until_idle()
-                if estimates[name] < ALWAYS_WARM_SECONDS:
-                    run()  # Wakes its threads and refills the caches.
-                samples[name] += [_time_call(run) for _ in range(calls)]
+                warm_up = estimates[name] < ALWAYS_WARM_SECONDS
+                samples[name] += take_turn(run, calls, warm_up=warm_up)
     return samples
+
+
+def take_turn(run: Run, calls: int, *, warm_up: bool) -> list[float]:
+    """The seconds that each of several calls takes."""
+    if isinstance(run, SelfTimed):
+        return run.take_turn(calls, warm_up=warm_up)
+    if warm_up:
+        run()  # Wakes its threads and refills the caches.
+    return [_time_call(run) for _ in range(calls)]
 
 
 def plan(call_seconds: float, seconds: float) -> tuple[set[int], int]:

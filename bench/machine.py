@@ -8,6 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 import askew
+from bench.host import GUESTS
 
 
 def describe(packages: Iterable[str]) -> str:
@@ -19,7 +20,7 @@ def describe(packages: Iterable[str]) -> str:
 def _version(package: str) -> str:
     if package == "askew":
         return f"{askew.version()} ({askew.simd_target()})"
-    return metadata.version(package)
+    return GUESTS[package].version() if package in GUESTS else metadata.version(package)
 
 
 def _processor() -> str:

@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from devtool.shell import BUILD, IN_CI, ROOT, TaskError, output_of, run
+from devtool.shell import BUILD, IN_CI, ROOT, TaskError, output_of, run, say
 
 LEAST_RUST = (1, 88)  # The demo's. The library crates need less.
 
@@ -113,8 +113,30 @@ def python_tools() -> Path:
 
 
 def peers() -> Path:
-    """The libraries that askew is compared with."""
+    """The libraries that askew is compared with. Returns the bin/ folder of the main ones."""
+    for description in sorted((ROOT / "bench/guests").glob("*.yml")):
+        _guest(description)
     return environment("venv-bench", ROOT / "bench/requirements.txt")
+
+
+def _guest(description: Path) -> None:
+    """A peer that needs an environment of its own. The others are timed even if it is missing."""
+    name = description.stem
+    folder = BUILD / f"guest-{name}"
+    stamp = folder / "installed.txt"
+    wanted = description.read_text()
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    if not shutil.which("micromamba"):
+        say(f"Going on without {name}, which takes micromamba to install.")
+        return
+    try:
+        run("micromamba", "create", "--yes", "--quiet", "--prefix", folder, "--file", description)
+    except TaskError as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        say(f"Going on without {name}: {error}")
+    else:
+        stamp.write_text(wanted)
 
 
 def nvcc(*, required: bool = IN_CI) -> Path | None:
