@@ -24,5 +24,6 @@
 #include "askew/dlpack.h"
 #include "askew/tensor.h"
 #include "askew/warp.h"
+#include "askew/window.h"
 
 #endif

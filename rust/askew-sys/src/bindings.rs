@@ -47,6 +47,13 @@ pub const ASKEW_BORDER_TRANSPARENT: i32 = 6;
 pub const ASKEW_PACKING_NONE: i32 = 0;
 pub const ASKEW_PACKING_UINT4: i32 = 1;
 pub const ASKEW_PACKING_INT4: i32 = 2;
+pub const ASKEW_PADDING_EXPLICIT: i32 = 0;
+pub const ASKEW_PADDING_VALID: i32 = 1;
+pub const ASKEW_PADDING_SAME: i32 = 2;
+pub const ASKEW_PADDING_CAUSAL: i32 = 3;
+pub const ASKEW_WEIGHT_LAYOUT_OIHW: i32 = 1;
+pub const ASKEW_WEIGHT_LAYOUT_HWIO: i32 = 2;
+pub const ASKEW_WEIGHT_LAYOUT_OHWI: i32 = 3;
 ///How a call ended. Later versions may add codes: treat all but ASKEW_OK as failure.
 pub type askew_status = i32;
 ///Where memory lives and work runs: ASKEW_DEVICE_CPU, or ASKEW_DEVICE_CUDA plus an ordinal.
@@ -255,6 +262,41 @@ pub struct askew_crop_options {
     pub mean: *const f64,
     ///< In codes. Finite and not 0. Default NULL.
     pub std: *const f64,
+}
+/**Where the padding comes from. With any mode but the first, the padding given must be 0. The
+last two set `q` themselves, so the output padding given must be 0 too.*/
+pub type askew_padding = i32;
+/**The order of a weight's axes. O counts all outputs, and I the inputs of one group. HW stands for
+all the kernel's axes. The strides may still be anything.*/
+pub type askew_weight_layout = i32;
+/**Start from ASKEW_WINDOW_OPTIONS_INIT, then set `kernel`.
+
+Each list is filled from its start, outermost axis first: height and width for two axes; depth,
+height and width for three. The entries past those keep their defaults.*/
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_window_options {
+    pub struct_size: i64,
+    ///< At least 1. Required.
+    pub kernel: [i64; 3usize],
+    ///< At least 1. Default 1.
+    pub stride: [i64; 3usize],
+    ///Before each axis, then after each: top, left, bottom, right for two. At least 0. Default 0.
+    pub padding: [i64; 6usize],
+    ///< At least 1. Default 1.
+    pub dilation: [i64; 3usize],
+    ///< An askew_padding. Default ASKEW_PADDING_EXPLICIT.
+    pub padding_mode: i64,
+}
+///What a size query answers. The lists are filled as in askew_window_options, then with zeros.
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct askew_window_size {
+    pub output: [i64; 3usize],
+    ///< As numbers, whatever the mode.
+    pub padding: [i64; 6usize],
+    ///< 0 unless the convolution is transposed.
+    pub output_padding: [i64; 3usize],
 }
 unsafe extern "C" {
     ///The version of the library that is loaded, such as "0.1.0". The text is static.
@@ -643,5 +685,44 @@ that is singular (see ASKEW_DIRECTION_INPUT_TO_OUTPUT), zero or not finite is de
         output: *mut askew_tensor,
         widths: *mut askew_tensor,
         crop_matrices: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_window_options_init(
+        options: *mut askew_window_options,
+        struct_size: i64,
+    ) -> askew_status;
+    /**Gives the output's size and the padding of a convolution, or of columns.
+@param size The input's, without batch and channels. Its rank is the number of axes.*/
+    pub fn askew_conv_size(
+        size: *const askew_shape,
+        options: *const askew_window_options,
+        result: *mut askew_window_size,
+    ) -> askew_status;
+    /**As askew_conv_size(), for a transposed convolution.
+@param output_padding One for each axis. NULL means zeros.*/
+    pub fn askew_conv_transpose_size(
+        size: *const askew_shape,
+        options: *const askew_window_options,
+        output_padding: *const i64,
+        result: *mut askew_window_size,
+    ) -> askew_status;
+    /**Gives the shape of a convolution's weight, and so of its gradient. `groups` divides `outputs`
+and `inputs`, which count all channels. The rank of `kernel` is the number of axes.*/
+    pub fn askew_weight_shape(
+        outputs: i64,
+        inputs: i64,
+        kernel: *const askew_shape,
+        groups: i64,
+        weight_layout: askew_weight_layout,
+        weight: *mut askew_shape,
+    ) -> askew_status;
+    /**Gives the shape of an input or output, and so of its gradient. `batch` may be 0.
+@param channels_last 1 puts the channels after the axes of `size`, and 0 before.*/
+    pub fn askew_window_tensor_shape(
+        batch: i64,
+        channels: i64,
+        size: *const askew_shape,
+        channels_last: i32,
+        tensor: *mut askew_shape,
     ) -> askew_status;
 }
