@@ -23,10 +23,10 @@ Shape output_shape(const Shape& input, const Shape& weight, const Options& optio
 void forward(Context& context, const Tensors& tensors, const View& weight, const View* bias,
              const Options& options) {
   const Shape& input = tensors.input.shape;
-  const Problem problem =
-      Problem::check(Setup::infer(input, &tensors.offset.shape, weight.shape, options), input);
+  const Setup setup = Setup::infer(input, &tensors.offset.shape, weight.shape, options);
+  const Problem problem = Problem::check(setup, input);
   if (tensors.input.dtype == weight.dtype) require_supported(weight, context.device());
-  problem.check_parameters(weight, bias, context.device());
+  setup.check_parameters(weight, bias, context.device());
   problem.check_tensors(tensors, weight.dtype, context.device());
   require_apart(tensors.output, {&weight, bias});
   run_forward(context, problem, tensors, {.weight = &weight, .bias = bias});

@@ -87,7 +87,7 @@ void Setup::check_parameters(const View& weight, const View* bias, Device device
   if (!device.is_cuda()) require_dtype({&weight}, DType::kFloat32);
   require_float(weight);
   require_dtype({bias}, weight.dtype);
-  if (bias != nullptr) require_shape(*bias, Shape::of(outputs()));
+  if (bias != nullptr) require_shape(*bias, Shape::of(weight.shape[0]));
 }
 
 void require_supported(const View& weight, Device device) {
@@ -98,15 +98,19 @@ void require_supported(const View& weight, Device device) {
 
 Problem Problem::check(const Setup& setup, const Shape& input) {
   check_input(input);
-  if (input[1] != setup.channels()) {
+  const int64_t channels = setup.filter.groups * setup.filter.inputs;
+  if (input[1] != channels) {
     reject("input: expected [N,%" PRId64 ",H,W], for the layer's weight and %" PRId64
            " groups, got %s",
-           setup.channels(), setup.filter.groups, ListText(input).c_str());
+           channels, setup.filter.groups, ListText(input).c_str());
   }
   const Problem problem{
-      setup, input[0],
-      WindowAxis::checked(input[2], setup.filter.height, setup.options.y, "height"),
-      WindowAxis::checked(input[3], setup.filter.width, setup.options.x, "width")};
+      {.filter = setup.filter,
+       .images = input[0],
+       .y = WindowAxis::checked(input[2], setup.filter.height, setup.options.y, "height"),
+       .x = WindowAxis::checked(input[3], setup.filter.width, setup.options.x, "width"),
+       .allow_tf32 = setup.options.allow_tf32},
+      setup.offset_groups};
   const Shape output = problem.output_shape();
   Shape::checked(output.rank, output.sizes.values.data(), "output");
   return problem;

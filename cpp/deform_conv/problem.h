@@ -6,6 +6,7 @@
 #include "base/shape.h"
 #include "base/view.h"
 #include "base/window.h"
+#include "conv/problem.h"
 #include "gemm/filter.h"
 
 namespace askew::deform_conv {
@@ -24,12 +25,29 @@ struct Tensors {
   const View& output;
 };
 
-// The weights of a call: a layer's, already packed, or the caller's tensors.
-struct Weights {
-  const void* packed = nullptr;
-  const View* weight = nullptr;
-  const View* bias = nullptr;
+// What the gradients are computed from.
+struct Operands {
+  const View& grad_output;
+  const View& input;
+  const View& offset;
+  const View& weight;
+  const View* mask;
 };
+
+// Each is like its tensor, or null if it is not wanted. The mask's is wanted only with a mask.
+struct Gradients {
+  const View* input;
+  const View* offset;
+  const View* weight;
+  const View* bias;
+  const View* mask;
+  // For the weight and the bias alone: buffer = (accumulate ? buffer : 0) + scale * gradient.
+  double scale;
+  bool accumulate;
+};
+
+// Here the weight is [O,C/G,kH,kW].
+using conv::Weights;
 
 // What is known before any input arrives: all that a layer fixes.
 struct Setup {
@@ -45,34 +63,20 @@ struct Setup {
                      const Options& options);
 
   void check_parameters(const View& weight, const View* bias, Device device) const;
-
-  ASKEW_HOST_DEVICE int64_t channels() const { return filter.groups * filter.inputs; }
-  ASKEW_HOST_DEVICE int64_t outputs() const { return filter.groups * filter.outputs; }
-  // Of each output pixel. At most the weight's elements.
-  ASKEW_HOST_DEVICE int64_t samples() const { return offset_groups * filter.taps(); }
 };
 
 // A floating-point type that the device lacks is no bad argument: the caller may want to fall back.
 void require_supported(const View& weight, Device device);
 
-struct Problem : Setup {
-  int64_t images;
-  WindowAxis y;
-  WindowAxis x;
+struct Problem : conv::Problem {
+  int64_t offset_groups;
 
   static Problem check(const Setup& setup, const Shape& input);
 
   void check_tensors(const Tensors& tensors, DType dtype, Device device) const;
 
-  Shape output_shape() const { return Shape::of(images, outputs(), y.output, x.output); }
-
-  // Whether so little of the input is sampled that repacking all of it would cost more than it
-  // saves.
-  bool is_sparse() const { return input_pixels() / 16 / filter.taps() > output_pixels(); }
-
-  // Of one image.
-  ASKEW_HOST_DEVICE int64_t input_pixels() const { return y.input * x.input; }
-  ASKEW_HOST_DEVICE int64_t output_pixels() const { return y.output * x.output; }
+  // Of each output pixel. At most the weight's elements.
+  ASKEW_HOST_DEVICE int64_t samples() const { return offset_groups * filter.taps(); }
 };
 
 }  // namespace askew::deform_conv

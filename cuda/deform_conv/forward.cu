@@ -153,7 +153,7 @@ void forward_on_gpu(Context& context, const Problem& problem, const Tensors& ten
   }
 
   const int multiprocessors = cuda::Queue::of(context).multiprocessors();
-  const Launch launch_round = launch_for(dtype, problem.options.allow_tf32);
+  const Launch launch_round = launch_for(dtype, problem.allow_tf32);
   cuda::run(context, scratch.bytes(), [&](cudaStream_t stream, std::byte* memory) {
     const void* packed = packs ? memory + weights_at : weights.packed;
     if (packs) cuda::pack(stream, layout, *weights.weight, weights.bias, memory + weights_at);

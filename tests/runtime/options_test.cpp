@@ -87,7 +87,7 @@ TEST_CASE("a shorter struct keeps the fields that it has, and the rest take thei
                                                              {offsetof(Options, padding), 5},
                                                              {offsetof(Options, dilation), 6},
                                                              {sizeof(Options), 4}}));
-  const Resized options(Options{0, {2, 2}, {1, 1, 1, 1}, {3, 3}, 0}, size);
+  const Resized options(Options{0, {2, 2}, {1, 1, 1, 1}, {3, 3}, 0, 1.0, 0}, size);
   askew_shape output{};
   REQUIRE(succeeds(query_conv(options.get(), output)));
   CHECK(to_dims(output) == Dims{1, 1, side, side});

@@ -16,10 +16,10 @@
  *  with zeros outside the image. One that lies a whole pixel or more outside, or whose offset is
  *  not finite, counts as 0, whatever its mask holds.
  *
- *  All tensors of a call have one type: float32, or on CUDA also float64, float16 or bfloat16. The
- *  16-bit types are summed in float32. Shapes are always in the order above: channels-last memory
- * is described by its strides. Planar and channels-last tensors run at full speed, in any mixture;
- *  planar input costs one pass to repack it.
+ *  All tensors of a call have one type: float32, float64, float16 or bfloat16. The 16-bit types are
+ *  summed in float32. Shapes are always in the order above: channels-last memory is described by
+ *  its strides. Planar and channels-last tensors run at full speed, in any mixture; planar input
+ *  costs one pass to repack it.
  */
 #ifndef ASKEW_DEFORM_CONV_H
 #define ASKEW_DEFORM_CONV_H
@@ -41,10 +41,15 @@ typedef struct askew_deform_conv2d_options {
   /** 1 lets a GPU round float32 samples and weights to TF32, which has 10 bits of fraction, and
    *  multiply them on tensor cores. Default 0. Other types and the CPU ignore it. */
   int64_t allow_tf32;
+  /** Backward only: multiplies the weight's and the bias's gradients. Finite. Default 1. */
+  double scale;
+  /** Backward only: 1 adds those two gradients to what their tensors hold. Default 0: what they
+   *  hold is never read. */
+  int64_t accumulate;
 } askew_deform_conv2d_options;
 
 #define ASKEW_DEFORM_CONV2D_OPTIONS_INIT \
-  {sizeof(askew_deform_conv2d_options), {1, 1}, {0, 0, 0, 0}, {1, 1}, 0}
+  {sizeof(askew_deform_conv2d_options), {1, 1}, {0, 0, 0, 0}, {1, 1}, 0, 1.0, 0}
 
 /** Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`. */
 ASKEW_API askew_status askew_deform_conv2d_options_init(askew_deform_conv2d_options* options,
@@ -65,6 +70,21 @@ ASKEW_API askew_status askew_deform_conv2d(askew_context* context, const askew_t
                                            const askew_tensor* bias, const askew_tensor* mask,
                                            const askew_deform_conv2d_options* options,
                                            askew_tensor* output);
+
+/** The gradients of askew_deform_conv2d(). Each is like its tensor, or NULL if it is not wanted,
+ *  and work that only an unwanted one needs is skipped. None needs zeroing first, and none depends
+ *  on the bias.
+ *
+ *  A sample that counts as 0 has offset and mask gradients of 0, and adds nothing to the others. At
+ *  a whole coordinate, the slope is that towards the next pixel.
+ *  @param grad_output Like the forward call's output.
+ *  @param mask        May be NULL, and then `grad_mask` must be.
+ *  @param options     Those of the forward call, and `scale` and `accumulate`. May be NULL. */
+ASKEW_API askew_status askew_deform_conv2d_backward(
+    askew_context* context, const askew_tensor* grad_output, const askew_tensor* input,
+    const askew_tensor* offset, const askew_tensor* weight, const askew_tensor* mask,
+    const askew_deform_conv2d_options* options, askew_tensor* grad_input, askew_tensor* grad_offset,
+    askew_tensor* grad_weight, askew_tensor* grad_bias, askew_tensor* grad_mask);
 
 /** A deformable convolution with its weights packed. It never changes, so any number of threads
  *  may use it at the same time, with any contexts on its device. */
