@@ -20,6 +20,7 @@ from askew._warp import (
     warp_perspective_backward,
     warp_perspective_output_shape,
 )
+from askew._window import conv_size, conv_transpose_size, pool_size, tensor_shape, weight_shape
 
 __all__ = [
     "Context",
@@ -29,6 +30,8 @@ __all__ = [
     "SupportsDLPack",
     "Tensor",
     "WarpGradients",
+    "conv_size",
+    "conv_transpose_size",
     "crop_matrices",
     "crop_output_shape",
     "crop_quads",
@@ -38,11 +41,14 @@ __all__ = [
     "deform_conv2d",
     "deform_conv2d_output_shape",
     "perspective_transform",
+    "pool_size",
     "set_num_threads",
     "simd_target",
     "simd_targets",
+    "tensor_shape",
     "version",
     "warp_perspective",
     "warp_perspective_backward",
     "warp_perspective_output_shape",
+    "weight_shape",
 ]

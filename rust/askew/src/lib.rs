@@ -41,19 +41,23 @@ mod error;
 mod ffi;
 mod host_loop;
 mod info;
+mod layout;
 mod tensor;
 mod warp;
+mod window;
 
 pub use context::{Context, ContextBuilder};
 pub use deform_conv::{DeformConv2d, DeformConv2dLayer};
 pub use device::Device;
 pub use error::{Error, Result};
 pub use info::{simd_target, simd_targets, version};
+pub use layout::{Layout, WeightLayout};
 pub use tensor::{Element, Float, ForeignTensor, Shape, Tensor, TensorView, TensorViewMut};
 pub use warp::{
-    Border, Coordinate, Crop, Crops, Direction, Indices, Interpolation, Layout, Packing, Photos,
-    Pixel, WarpPerspective, form, perspective_transform, perspective_transform_into,
+    Border, Coordinate, Crop, Crops, Direction, Indices, Interpolation, Packing, Photos, Pixel,
+    WarpPerspective, form, perspective_transform, perspective_transform_into,
 };
+pub use window::{Padding, Window, WindowSize, tensor_shape, weight_shape};
 
 /// The raw C API.
 pub use askew_sys as sys;

@@ -10,7 +10,7 @@ mod transform;
 
 pub use arguments::{Coordinate, Indices, Pixel};
 pub use crop::{Crop, Crops};
-pub use options::{Border, Direction, Interpolation, Layout, Packing};
+pub use options::{Border, Direction, Interpolation, Packing};
 pub use perspective::WarpPerspective;
 pub use photos::Photos;
 pub use transform::{perspective_transform, perspective_transform_into};

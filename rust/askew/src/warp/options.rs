@@ -45,17 +45,6 @@ pub enum Border {
     Transparent = sys::ASKEW_BORDER_TRANSPARENT,
 }
 
-/// What the axes of a batch of images mean. Its strides may still be anything.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(i32)]
-#[non_exhaustive]
-pub enum Layout {
-    /// `[N, C, H, W]`
-    Nchw = sys::ASKEW_LAYOUT_NCHW,
-    /// `[N, H, W, C]`
-    Nhwc = sys::ASKEW_LAYOUT_NHWC,
-}
-
 /// The two channels that a byte holds, the even one in its low 4 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(i32)]
