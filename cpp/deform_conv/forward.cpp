@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/scratch.h"
 #include "deform_conv/forward_kernel.h"
+#include "gemm/multiply.h"
 #include "gemm/pack.h"
 #include "gemm/panel.h"
 
@@ -38,7 +39,7 @@ class Schedule {
         groups_(problem.filter.groups),
         strips_(layout.strips),
         pixels_(problem.output_pixels()),
-        row_unit_(gemm::register_tile().rows),
+        row_unit_(gemm::register_tile(DType::kFloat32).rows),
         images_per_round_(problem.images) {
     const int64_t image_bytes = problem.channels() * problem.input_pixels() * kSizeOf<float>;
     if (source == Source::kRepacked) {
@@ -139,7 +140,7 @@ Schedule choose_schedule(const Context& context, const Problem& problem,
   // In the caller's memory, a vector may not run past the end of a run.
   const int64_t shortest_run = std::gcd(problem.filter.inputs, problem.filter.section);
   const bool by_vectors =
-      input.channel_stride == 1 && shortest_run % gemm::register_tile().lanes == 0;
+      input.channel_stride == 1 && shortest_run % gemm::register_tile(DType::kFloat32).lanes == 0;
   // Short runs that lie far apart use only a few of the cache's sets, and are better repacked.
   const bool scattered =
       shortest_run < gemm::Filter::kMaxRun / 2 && std::abs(input.column_stride) > 2 * shortest_run;
@@ -176,16 +177,17 @@ void repack(Executor& executor, const ForwardKernels& kernels, const Pass& pass,
 }  // namespace
 
 std::shared_ptr<void> pack_on_cpu(Context& context, const Setup& setup, const Weights& weights) {
-  const auto buffer =
-      std::make_shared<HostBuffer>(gemm::PackedLayout(setup.filter).bytes, "weight");
-  gemm::pack(context.executor(), setup.filter, *weights.weight, weights.bias,
+  const auto buffer = std::make_shared<HostBuffer>(
+      gemm::PackedLayout(setup.filter, DType::kFloat32).bytes, "weight");
+  gemm::pack(context.executor(), setup.filter,
+             gemm::split_groups(*weights.weight, setup.filter.groups), weights.bias,
              reinterpret_cast<float*>(buffer->data()));
   return {buffer, buffer->data()};
 }
 
 void forward_on_cpu(Context& context, const Problem& problem, const Tensors& tensors,
                     const Weights& weights) {
-  const gemm::PackedLayout layout(problem.filter);
+  const gemm::PackedLayout layout(problem.filter, DType::kFloat32);
   const Nchw<const float> input(&tensors.input);
   const bool packs = weights.packed == nullptr;
   const Schedule schedule = choose_schedule(context, problem, layout, input, packs);
@@ -194,7 +196,8 @@ void forward_on_cpu(Context& context, const Problem& problem, const Tensors& ten
 
   context.run(schedule.scratch_bytes(), [&](std::byte* scratch) {
     if (packs) {
-      gemm::pack(executor, problem.filter, *weights.weight, weights.bias,
+      gemm::pack(executor, problem.filter,
+                 gemm::split_groups(*weights.weight, problem.filter.groups), weights.bias,
                  schedule.weights(scratch));
     }
     for (int64_t first = 0; first < problem.images; first += schedule.images_per_round()) {

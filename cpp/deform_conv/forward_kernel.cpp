@@ -13,7 +13,7 @@
 
 #include "base/copy_matrix.h"
 #include "deform_conv/sample-inl.h"
-#include "gemm/microkernel-inl.h"
+#include "gemm/multiply.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace askew::HWY_NAMESPACE {
@@ -27,7 +27,6 @@ using deform_conv::Workspace;
 // So few weights stay in the second-level cache from one tile to the next.
 constexpr int64_t kCachedWeightBytes = int64_t{128} << 10;
 
-static_assert(deform_conv::kTilePixels % kTileRows == 0);
 static_assert(gemm::Filter::kMaxRun <= gemm::kPanelDepth && gemm::Filter::kMaxRun % kLanes == 0);
 
 void repack(const Pass& pass, int64_t image, Range pixels) {
@@ -48,32 +47,37 @@ void repack(const Pass& pass, int64_t image, Range pixels) {
 // Multiplies the panel by the filter's `rows`. The last of them complete the output.
 void multiply_panel(const Pass& pass, const Tile& tile, const Workspace& workspace, Range rows) {
   const gemm::Filter& filter = pass.problem.filter;
+  const int64_t columns = pass.layout.columns;
   const bool first = rows.begin == 0;
   const bool last = rows.end == filter.depth();
   const Stretches stretches(pass.output, pass.problem.x.output, tile.pixels);
   for (int64_t strip = tile.strips.begin; strip < tile.strips.end; ++strip) {
-    const float* const bias = pass.weights + pass.layout.offset_of(tile.group, strip);
-    const float* const weights = bias + (1 + rows.begin) * kTileColumns;
-    const int64_t output = tile.group * filter.outputs + strip * kTileColumns;
-    const int64_t outputs = std::min(kTileColumns, filter.outputs - strip * kTileColumns);
+    const float* const bias = pass.weights + pass.layout.bias_of(tile.group, strip);
+    const float* const weights =
+        pass.weights + pass.layout.rows_of(tile.group, strip) + rows.begin * columns;
+    const int64_t output = tile.group * filter.outputs + strip * columns;
+    const int64_t outputs = std::min(columns, filter.outputs - strip * columns);
     // With one panel, a strip is finished before the next starts, and they can share their sums.
     const int64_t slot = first && last ? 0 : strip - tile.strips.begin;
-    float* const sums = workspace.sums + slot * tile.pixels.size() * kTileColumns;
+    float* const sums = workspace.sums + slot * tile.pixels.size() * columns;
 
     if (strip + 1 < tile.strips.end && pass.layout.bytes > kCachedWeightBytes) {
-      workspace.lookahead->add(weights + pass.layout.strip_floats, rows.size() * kTileColumns);
+      workspace.lookahead->add(weights + pass.layout.strip_size, rows.size() * columns);
     }
     if (last) expect_output(*workspace.lookahead, pass, tile, {output, output + outputs});
-    multiply({.panel = workspace.panel,
-              .weights = weights,
-              .depth = rows.size(),
-              .start = first ? bias : sums,
-              .start_stride = first ? 0 : kTileColumns,
-              .sums = sums},
-             tile.pixels.size(), *workspace.lookahead);
+    gemm::multiply<float>({.rows = tile.pixels.size(),
+                           .columns = round_up(outputs, kLanes),
+                           .depth = rows.size(),
+                           .left = {workspace.panel, gemm::kPanelStride, 1},
+                           .right = weights,
+                           .right_stride = columns,
+                           .start = {first ? bias : sums, first ? 0 : columns, 1},
+                           .sums = sums,
+                           .sums_stride = columns},
+                          workspace.lookahead);
     if (!last) continue;
     for (Stretch part = stretches.first(); part.count > 0; part = stretches.after(part)) {
-      copy_matrix<float, float>({sums + part.index * kTileColumns, kTileColumns, 1},
+      copy_matrix<float, float>({sums + part.index * columns, columns, 1},
                                 pixels_by_channels(pass.output, tile.image, output, part),
                                 part.count, outputs);
     }

@@ -15,15 +15,16 @@ namespace askew::gemm {
 // every few steps. It takes the latest first, which lets urgent ones be added on top.
 class Lookahead {
  public:
-  // Asks for `count` pieces of `floats` each, `stride` apart. What does not fit is dropped.
-  void add(const float* data, int64_t floats, int64_t count = 1, int64_t stride = 0) {
-    if (stride == floats) {
-      floats *= count;
+  // Asks for `count` pieces of `elements` each, `stride` apart. What does not fit is dropped.
+  template <class T>
+  void add(const T* data, int64_t elements, int64_t count = 1, int64_t stride = 0) {
+    if (stride == elements) {
+      elements *= count;
       count = 1;
     }
     const auto first = reinterpret_cast<uintptr_t>(data);
-    const auto step = static_cast<uintptr_t>(stride) * sizeof(float);
-    const uintptr_t bytes = static_cast<uintptr_t>(floats) * sizeof(float);
+    const auto step = static_cast<uintptr_t>(stride) * sizeof(T);
+    const uintptr_t bytes = static_cast<uintptr_t>(elements) * sizeof(T);
     // A piece whose place in its line differs from the first's may touch one more.
     const size_t lines =
         ((step % kLine == 0 ? first % kLine : kLine - 1) + bytes + kLine - 1) / kLine;

@@ -2,89 +2,92 @@
 
 #include <algorithm>
 
-#include "base/simd.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "gemm/pack.cpp"
-#include <hwy/foreach_target.h>
-
 #include "base/copy_matrix.h"
-#include "gemm/microkernel-inl.h"
+#include "gemm/multiply.h"
 
-HWY_BEFORE_NAMESPACE();
-namespace askew::HWY_NAMESPACE {
+namespace askew::gemm {
 namespace {
 
-gemm::RegisterTile describe_tile() {
-  return {.rows = kTileRows, .columns = kTileColumns, .lanes = kLanes};
-}
+enum Axis : int64_t { kGroup, kOutput, kInput, kRow, kColumn };
 
-// Writes the rows of one strip: `count` output channels of `group`, from `first` on.
-void pack_rows(const gemm::Filter& filter, const Nchw<const float>& weight, int64_t group,
-               int64_t first, int64_t count, float* rows) {
+// Writes the rows of one strip: `outputs` of `group`.
+template <class Real>
+void pack_rows(const Filter& filter, const View& weight, int64_t group, Range outputs, Real* rows,
+               int64_t columns) {
+  // An axis of size 1 may carry any stride.
+  const auto stride = [&](Axis axis) { return weight.shape[axis] == 1 ? 0 : weight.strides[axis]; };
+  const int64_t tap_stride = filter.width == 1 ? stride(kRow) : stride(kColumn);
+  const bool even_taps = filter.height == 1 || stride(kRow) == filter.width * tap_stride;
   const Range channels = filter.channels_of(group);
-  const bool along_taps = weight.channel_stride != 1 && weight.has_dense_rows(filter.width);
   for (int64_t next = channels.begin; next < channels.end;) {
     const Range run = filter.run_from(next);
-    const int64_t input = run.begin - channels.begin;
-    const int64_t tap_floats = run.size() * kTileColumns;
-    if (along_taps) {
+    const int64_t first = group * stride(kGroup) + outputs.begin * stride(kOutput) +
+                          (run.begin - channels.begin) * stride(kInput);
+    const int64_t tap_size = run.size() * columns;
+    if (even_taps && (tap_stride == 1 || tap_stride == -1) && stride(kInput) != 1) {
+      // A flipped filter is read forwards, and written backwards.
+      const int64_t tap = tap_stride == 1 ? 0 : filter.taps() - 1;
       for (int64_t i = 0; i < run.size(); ++i) {
-        copy_matrix<float, float>(
-            {weight.at(first, input + i), weight.image_stride, weight.column_stride},
-            {rows + i * kTileColumns, 1, tap_floats}, count, filter.taps());
+        read_matrix<Real>({weight, first + i * stride(kInput) - tap, stride(kOutput), 1},
+                          {rows + i * columns + tap * tap_size, 1, tap_stride * tap_size},
+                          outputs.size(), filter.taps());
       }
     } else {
       for (int64_t tap = 0; tap < filter.taps(); ++tap) {
-        copy_matrix<float, float>({weight.at(first, input, tap / filter.width, tap % filter.width),
-                                   weight.image_stride, weight.channel_stride},
-                                  {rows + tap * tap_floats, 1, kTileColumns}, count, run.size());
+        const int64_t at = tap / filter.width * stride(kRow) + tap % filter.width * stride(kColumn);
+        read_matrix<Real>({weight, first + at, stride(kOutput), stride(kInput)},
+                          {rows + tap * tap_size, 1, columns}, outputs.size(), run.size());
       }
     }
-    rows += filter.taps() * tap_floats;
+    rows += filter.taps() * tap_size;
     next = run.end;
   }
 }
 
 }  // namespace
-}  // namespace askew::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace askew::gemm {
-
-RegisterTile register_tile() {
-  return for_simd_target<RegisterTile()>(ASKEW_SIMD_VERSIONS(describe_tile))();
+PackedLayout::PackedLayout(const Filter& filter, DType dtype)
+    : columns(register_tile(dtype).columns),
+      strips(ceil_div(filter.outputs, columns)),
+      strip_size((Checked(filter.depth()) * columns).value()),
+      biases((Checked(filter.groups) * strips * columns).value()),
+      bytes((Checked(filter.depth() + 1) * biases * std::max<int64_t>(size_of(dtype), 4)).value()) {
 }
 
-PackedLayout::PackedLayout(const Filter& filter)
-    : columns(register_tile().columns),
-      strips(ceil_div(filter.outputs, columns)),
-      strip_floats((Checked(filter.depth() + 1) * columns).value()),
-      bytes((Checked(strip_floats) * strips * filter.groups * kSizeOf<float>).value()) {}
+View split_groups(const View& weight, int64_t groups) {
+  const Shape& shape = weight.shape;
+  const Axes& strides = weight.strides;
+  const int64_t outputs = shape[0] / groups;
+  View split = weight;
+  split.shape = Shape::of(groups, outputs, shape[1], shape[2], shape[3]);
+  split.strides = {
+      {groups == 1 ? 0 : outputs * strides[0], strides[0], strides[1], strides[2], strides[3]}};
+  return split;
+}
 
 void pack(Executor& executor, const Filter& filter, const View& weight, const View* bias,
-          float* packed) {
-  using PackRows = decltype(HWY_STATIC_DISPATCH(pack_rows));
-  auto* const pack_rows = for_simd_target<PackRows>(ASKEW_SIMD_VERSIONS(pack_rows));
-  const PackedLayout layout(filter);
-  const Nchw<const float> weights(&weight);
-
-  const auto pack_strip = [&](int64_t item, int /*worker*/) {
-    const int64_t group = item / layout.strips;
-    const int64_t within_group = item % layout.strips * layout.columns;
-    const int64_t first = group * filter.outputs + within_group;
-    const int64_t count = std::min(layout.columns, filter.outputs - within_group);
-    float* strip = packed + item * layout.strip_floats;
-    std::fill_n(strip, count < layout.columns ? layout.strip_floats : layout.columns, 0.0F);
-    for (int64_t i = 0; bias != nullptr && i < count; ++i) {
-      strip[i] = bias->as<const float>()[(first + i) * bias->strides[0]];
-    }
-    pack_rows(filter, weights, group, first, count, strip + layout.columns);
-  };
-  executor.parallel_for(filter.groups * layout.strips, executor.workers_for(layout.bytes / 2),
-                        pack_strip);
+          void* packed) {
+  const PackedLayout layout(filter, weight.dtype);
+  with_real_of(weight.dtype, [&]<class Real>(Real /*type*/) {
+    const auto pack_strip = [&](int64_t item, int /*worker*/) {
+      const int64_t group = item / layout.strips;
+      const int64_t strip = item % layout.strips;
+      const Range outputs{strip * layout.columns,
+                          std::min((strip + 1) * layout.columns, filter.outputs)};
+      Real* const biases = static_cast<Real*>(packed) + layout.bias_of(group, strip);
+      Real* const rows = static_cast<Real*>(packed) + layout.rows_of(group, strip);
+      std::fill_n(biases, layout.columns, Real{0});
+      if (bias != nullptr) {
+        const int64_t stride = bias->strides[0];
+        read_matrix<Real>({*bias, (group * filter.outputs + outputs.begin) * stride, 0, stride},
+                          {biases, 0, 1}, 1, outputs.size());
+      }
+      if (outputs.size() < layout.columns) std::fill_n(rows, layout.strip_size, Real{0});
+      pack_rows(filter, weight, group, outputs, rows, layout.columns);
+    };
+    executor.parallel_for(filter.groups * layout.strips, executor.workers_for(layout.bytes / 2),
+                          pack_strip);
+  });
 }
 
 }  // namespace askew::gemm
-#endif

@@ -9,32 +9,30 @@
 
 namespace askew::gemm {
 
-// The sums that the microkernel keeps in registers, on this process's SIMD target.
-struct RegisterTile {
-  int64_t rows;     // Pixels.
-  int64_t columns;  // Output channels.
-  int64_t lanes;    // Floats in a vector.
-};
-
-RegisterTile register_tile();
-
-// Each group is cut into strips of `columns` output channels, the last filled up with zeros. A
-// strip is one row of biases and then the filter's rows, with nothing between them.
+// Each group is cut into strips of `columns` output channels, the last filled up with zeros. The
+// biases of all strips come first, and then each strip's rows, with nothing between them. Elements
+// are RealOf the tensors' type, and offsets count them.
 struct PackedLayout {
   int64_t columns;
   int64_t strips;  // Of one group.
-  int64_t strip_floats;
-  int64_t bytes;  // The largest int64_t if they overflow.
+  int64_t strip_size;
+  int64_t biases;  // Of all groups, with their filling.
+  int64_t bytes;   // The largest int64_t if they overflow.
 
-  explicit PackedLayout(const Filter& filter);
+  PackedLayout(const Filter& filter, DType dtype);
 
-  int64_t offset_of(int64_t group, int64_t strip) const {
-    return (group * strips + strip) * strip_floats;
+  int64_t bias_of(int64_t group, int64_t strip) const { return (group * strips + strip) * columns; }
+  int64_t rows_of(int64_t group, int64_t strip) const {
+    return biases + (group * strips + strip) * strip_size;
   }
 };
 
-// `weight` is float32 [O,I,H,W], and `bias` is [O] or null. `packed` is aligned to a cache line.
+// [G*O,I,H,W] as [G,O,I,H,W].
+View split_groups(const View& weight, int64_t groups);
+
+// `weight` is [G,O,I,H,W], of any floating-point type and strides. `bias` is [G*O] or null.
+// `packed` is aligned to a cache line.
 void pack(Executor& executor, const Filter& filter, const View& weight, const View* bias,
-          float* packed);
+          void* packed);
 
 }  // namespace askew::gemm
