@@ -3,6 +3,7 @@
 #include "deform_conv/deform_conv.h"
 #include "handles.h"
 #include "options.h"
+#include "window_options.h"
 
 using namespace askew;
 
@@ -14,13 +15,9 @@ namespace {
 
 deform_conv::Options read(const askew_deform_conv2d_options* options) {
   const auto given = capi::read_options(options, ASKEW_DEFORM_CONV2D_OPTIONS_INIT);
-  const auto step = [&](int axis) {
-    return WindowStep{.stride = given.stride[axis],
-                      .dilation = given.dilation[axis],
-                      .before = given.padding[axis],
-                      .after = given.padding[2 + axis]};
-  };
-  return {.y = step(0), .x = step(1), .allow_tf32 = capi::flag(given.allow_tf32, "allow_tf32")};
+  return {.y = capi::step_of(given, 0),
+          .x = capi::step_of(given, 1),
+          .allow_tf32 = capi::flag(given.allow_tf32, "allow_tf32")};
 }
 
 }  // namespace
@@ -51,6 +48,30 @@ askew_status askew_deform_conv2d(askew_context* context, const askew_tensor* inp
                           capi::OptionalView(mask, "mask"), capi::mutable_view(output, "output")},
                          capi::view(weight, "weight"), capi::OptionalView(bias, "bias"),
                          read(options));
+  });
+}
+
+askew_status askew_deform_conv2d_backward(askew_context* context, const askew_tensor* grad_output,
+                                          const askew_tensor* input, const askew_tensor* offset,
+                                          const askew_tensor* weight, const askew_tensor* mask,
+                                          const askew_deform_conv2d_options* options,
+                                          askew_tensor* grad_input, askew_tensor* grad_offset,
+                                          askew_tensor* grad_weight, askew_tensor* grad_bias,
+                                          askew_tensor* grad_mask) {
+  return capi::guard([&] {
+    const auto given = capi::read_options(options, ASKEW_DEFORM_CONV2D_OPTIONS_INIT);
+    deform_conv::backward(capi::context(context),
+                          {capi::view(grad_output, "grad_output"), capi::view(input, "input"),
+                           capi::view(offset, "offset"), capi::view(weight, "weight"),
+                           capi::OptionalView(mask, "mask")},
+                          {.input = capi::optional_output(grad_input, "grad_input"),
+                           .offset = capi::optional_output(grad_offset, "grad_offset"),
+                           .weight = capi::optional_output(grad_weight, "grad_weight"),
+                           .bias = capi::optional_output(grad_bias, "grad_bias"),
+                           .mask = capi::optional_output(grad_mask, "grad_mask"),
+                           .scale = given.scale,
+                           .accumulate = capi::flag(given.accumulate, "accumulate")},
+                          read(options));
   });
 }
 

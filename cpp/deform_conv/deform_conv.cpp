@@ -1,7 +1,13 @@
 #include "deform_conv/deform_conv.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/checks.h"
 #include "base/error.h"
+#include "conv/sequence.h"
+#include "conv/setup.h"
+#include "deform_conv/backward.h"
 #include "deform_conv/forward.h"
 
 namespace askew::deform_conv {
@@ -26,10 +32,40 @@ void forward(Context& context, const Tensors& tensors, const View& weight, const
   const Setup setup = Setup::infer(input, &tensors.offset.shape, weight.shape, options);
   const Problem problem = Problem::check(setup, input);
   if (tensors.input.dtype == weight.dtype) require_supported(weight, context.device());
-  setup.check_parameters(weight, bias, context.device());
-  problem.check_tensors(tensors, weight.dtype, context.device());
-  require_apart(tensors.output, {&weight, bias});
+  const DType dtype = conv::dtype_of_call(tensors.input, weight, tensors.output);
+  setup.check_parameters(weight, bias, dtype, context.device());
+  problem.check_tensors(tensors, dtype, context.device());
+  require_apart(tensors.output, {&tensors.input, &tensors.offset, tensors.mask, &weight, bias});
   run_forward(context, problem, tensors, {.weight = &weight, .bias = bias});
+}
+
+void backward(Context& context, const Operands& operands, const Gradients& gradients,
+              const Options& options) {
+  const auto& [grad_output, input, offset, weight, mask] = operands;
+  const Setup setup = Setup::infer(input.shape, &offset.shape, weight.shape, options);
+  const Problem problem = Problem::check(setup, input.shape);
+  const DType dtype = conv::dtype_of_call(input, weight, grad_output);
+  setup.check_parameters(weight, gradients.bias, dtype, context.device());
+  problem.check_tensors({input, offset, mask, grad_output}, dtype, context.device());
+  const Views wanted = {gradients.input, gradients.offset, gradients.weight, gradients.bias,
+                        gradients.mask};
+  require_device(wanted, context.device());
+  conv::check_gradient(gradients.input, &input, "input");
+  conv::check_gradient(gradients.offset, &offset, "offset");
+  conv::check_gradient(gradients.weight, &weight, "weight");
+  conv::check_gradient(gradients.mask, mask, "mask");
+  require_all_apart(wanted, {&grad_output, &input, &offset, &weight, mask});
+  if (!std::isfinite(gradients.scale)) {
+    reject("scale: expected a finite number, got %g", gradients.scale);
+  }
+
+  if (std::ranges::count(wanted, nullptr) == std::ssize(wanted)) return;
+  if (problem.images > 0) {
+    (context.device().is_cuda() ? backward_on_gpu : backward_on_cpu)(context, problem, operands,
+                                                                     gradients);
+  } else if (!gradients.accumulate) {
+    conv::write_zeros(context, {gradients.weight, gradients.bias});
+  }
 }
 
 Layer::Layer(Context& context, const View& weight, const View* bias, int64_t groups,
@@ -38,7 +74,7 @@ Layer::Layer(Context& context, const View& weight, const View* bias, int64_t gro
       dtype_(weight.dtype),
       device_(context.device()) {
   require_supported(weight, device_);
-  setup_.check_parameters(weight, bias, device_);
+  setup_.check_parameters(weight, bias, dtype_, device_);
   const Weights weights{.weight = &weight, .bias = bias};
   packed_ = (device_.is_cuda() ? pack_on_gpu : pack_on_cpu)(context, setup_, weights);
 }
@@ -48,12 +84,10 @@ Shape Layer::output_shape(const Shape& input) const {
 }
 
 void Layer::forward(Context& context, const Tensors& tensors) const {
-  if (context.device() != device_) {
-    reject("layer: expected one on the context's device, %s, got one on %s",
-           context.device().name().data(), device_.name().data());
-  }
+  conv::require_layer_on(device_, context.device());
   const Problem problem = Problem::check(setup_, tensors.input.shape);
   problem.check_tensors(tensors, dtype_, device_);
+  require_apart(tensors.output, {&tensors.input, &tensors.offset, tensors.mask});
   run_forward(context, problem, tensors, {.packed = packed_.get()});
 }
 

@@ -14,6 +14,9 @@ Shape output_shape(const Shape& input, const Shape& weight, const Options& optio
 void forward(Context& context, const Tensors& tensors, const View& weight, const View* bias,
              const Options& options);
 
+void backward(Context& context, const Operands& operands, const Gradients& gradients,
+              const Options& options);
+
 // A convolution with its weights packed. It never changes once made.
 class Layer {
  public:

@@ -82,11 +82,11 @@ Setup Setup::infer(const Shape& input, const Shape* offset, const Shape& weight,
                options);
 }
 
-void Setup::check_parameters(const View& weight, const View* bias, Device device) const {
+void Setup::check_parameters(const View& weight, const View* bias, DType dtype,
+                             Device device) const {
   require_device({&weight, bias}, device);
-  if (!device.is_cuda()) require_dtype({&weight}, DType::kFloat32);
   require_float(weight);
-  require_dtype({bias}, weight.dtype);
+  require_dtype({&weight, bias}, dtype);
   if (bias != nullptr) require_shape(*bias, Shape::of(weight.shape[0]));
 }
 
@@ -130,7 +130,6 @@ void Problem::check_tensors(const Tensors& tensors, DType dtype, Device device) 
     require_shape(*tensors.mask, Shape::of(images, samples(), y.output, x.output));
   }
   require_shape(tensors.output, output_shape());
-  require_apart(tensors.output, {&tensors.input, &tensors.offset, tensors.mask});
 }
 
 }  // namespace askew::deform_conv

@@ -62,7 +62,7 @@ struct Setup {
   static Setup infer(const Shape& input, const Shape* offset, const Shape& weight,
                      const Options& options);
 
-  void check_parameters(const View& weight, const View* bias, Device device) const;
+  void check_parameters(const View& weight, const View* bias, DType dtype, Device device) const;
 };
 
 // A floating-point type that the device lacks is no bad argument: the caller may want to fall back.
@@ -73,6 +73,7 @@ struct Problem : conv::Problem {
 
   static Problem check(const Setup& setup, const Shape& input);
 
+  // `output` may be the output's gradient.
   void check_tensors(const Tensors& tensors, DType dtype, Device device) const;
 
   // Of each output pixel. At most the weight's elements.

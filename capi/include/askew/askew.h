@@ -19,6 +19,7 @@
 
 #include "askew/base.h"
 #include "askew/context.h"
+#include "askew/conv.h"
 #include "askew/cuda.h"
 #include "askew/deform_conv.h"
 #include "askew/dlpack.h"

@@ -1,0 +1,138 @@
+#include "conv/separable.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/scratch.h"
+#include "conv/views.h"
+
+namespace askew::conv {
+namespace {
+
+// The forward pass works in pieces whose intermediate is still in cache when it is read: a core's
+// second level, or a large GPU's.
+constexpr int64_t kPieceBytesPerThread = int64_t{1} << 20;
+constexpr int64_t kPieceBytesOnGpu = int64_t{32} << 20;
+
+// Whole images, or a band of the rows of one.
+struct Piece {
+  int64_t images;
+  int64_t rows;
+
+  // The largest of at most `most_rows` in all that cuts the problem evenly.
+  static Piece of(const Problem& problem, int64_t most_rows) {
+    const auto even = [](int64_t count, int64_t most) {
+      return ceil_div(count, ceil_div(count, most));
+    };
+    const int64_t height = problem.y.output;
+    if (most_rows < height) return {1, even(height, std::max<int64_t>(most_rows, 1))};
+    return {even(problem.images, most_rows / height), height};
+  }
+};
+
+}  // namespace
+
+Problem pointwise_problem(const Problem& depthwise, const gemm::Filter& pointwise) {
+  const auto axis = [](int64_t size) {
+    return WindowAxis{.input = size, .kernel = 1, .output = size, .step = {}};
+  };
+  return {pointwise, depthwise.images, axis(depthwise.y.output), axis(depthwise.x.output),
+          depthwise.allow_tf32};
+}
+
+View intermediate(const Problem& depthwise, const View& input, void* data) {
+  const Shape shape = depthwise.output_shape();
+  const Nchw<std::byte> source(&input);
+  const bool channels_last = std::abs(source.channel_stride) < std::abs(source.column_stride);
+  return {.data = data,
+          .shape = shape,
+          .strides = channels_last
+                         ? Axes{{shape[1] * shape[2] * shape[3], 1, shape[1] * shape[3], shape[1]}}
+                         : row_major_strides(shape),
+          .dtype = intermediate_dtype(input.device, input.dtype),
+          .device = input.device};
+}
+
+int64_t intermediate_bytes(const Problem& depthwise, const View& input) {
+  const DType dtype = intermediate_dtype(input.device, input.dtype);
+  return round_up(dense_bytes(dtype, depthwise.output_shape()), kCacheLine);
+}
+
+Separable::Separable(const Packing& depthwise, const Packing& pointwise, Device device)
+    : depthwise_(depthwise),
+      pointwise_(pointwise),
+      depthwise_bytes_(conv::packed_bytes(device, depthwise)),
+      pointwise_bytes_(conv::packed_bytes(device, pointwise)) {}
+
+void Separable::pack(Sequence& sequence, const Tensors& tensors, std::byte* packed) const {
+  sequence.pack(depthwise_, {.weight = &tensors.depthwise}, packed);
+  sequence.pack(pointwise_, {.weight = &tensors.pointwise, .bias = tensors.bias},
+                packed + depthwise_bytes_);
+}
+
+void Separable::add_piece(Sequence& sequence, const Problem& whole, const std::byte* packed,
+                          Range images, Range rows, const View& input, const View& output) const {
+  // The input's rows that the band reads. One that lies in the padding still gets a row to miss.
+  const int64_t origin = whole.y.origin(rows.begin);
+  const int64_t top = std::clamp<int64_t>(origin, 0, whole.y.input - 1);
+  const int64_t bottom =
+      std::clamp(whole.y.origin(rows.end - 1) + whole.y.extent(), top + 1, whole.y.input);
+  Problem piece = whole;
+  piece.images = images.size();
+  piece.y.input = bottom - top;
+  piece.y.output = rows.size();
+  piece.y.step.before = top - origin;
+
+  const auto part = [&](const View& view, int64_t first, int64_t count) {
+    return sliced(sliced(view, 0, images.begin, images.size()), 2, first, count);
+  };
+  const View between = intermediate(piece, input, sequence.kept());
+  sequence.add(
+      Forward{piece, depthwise_, {.packed = packed}, part(input, top, bottom - top), between});
+  sequence.add(Forward{pointwise_problem(piece, pointwise_.filter),
+                       pointwise_,
+                       {.packed = packed + depthwise_bytes_},
+                       between,
+                       part(output, rows.begin, rows.size())});
+}
+
+void Separable::forward(Context& context, const Problem& depthwise, const void* packed,
+                        const Tensors* tensors, const View& input, const View& output) const {
+  const auto bytes_of = [&](const Piece& piece) {
+    Problem part = depthwise;
+    part.images = piece.images;
+    part.y.output = piece.rows;
+    return intermediate_bytes(part, input);
+  };
+  const int64_t target = context.device().is_cuda()
+                             ? kPieceBytesOnGpu
+                             : kPieceBytesPerThread * context.executor().threads();
+  // Under a limit, pieces shrink until the call fits and the steps have at least half the memory.
+  for (int64_t most_rows = target / bytes_of({1, 1});;) {
+    const Piece piece = Piece::of(depthwise, most_rows);
+    most_rows = piece.images * piece.rows / 2;
+    if (most_rows > 0 && !context.allows(2 * bytes_of(piece))) continue;
+
+    ScratchLayout kept;
+    kept.add(bytes_of(piece));
+    const int64_t weights_at = kept.add(packed == nullptr ? packed_bytes() : 0);
+    const auto recipe = [&](Sequence& sequence) {
+      std::byte* const own = sequence.kept() + weights_at;
+      if (packed == nullptr) pack(sequence, *tensors, own);
+      const std::byte* weights = packed == nullptr ? own : static_cast<const std::byte*>(packed);
+      for (int64_t image = 0; image < depthwise.images; image += piece.images) {
+        const Range images{image, std::min(image + piece.images, depthwise.images)};
+        for (int64_t row = 0; row < depthwise.y.output; row += piece.rows) {
+          const Range rows{row, std::min(row + piece.rows, depthwise.y.output)};
+          add_piece(sequence, depthwise, weights, images, rows, input, output);
+        }
+      }
+    };
+    const int64_t bytes = Sequence::measure(context, kept.bytes(), recipe);
+    if (most_rows == 0 || context.allows(bytes)) {
+      return Sequence::perform(context, kept.bytes(), bytes, recipe);
+    }
+  }
+}
+
+}  // namespace askew::conv
