@@ -33,6 +33,13 @@ pub const ASKEW_LAYOUT_NDHWC: i32 = 6;
 pub const ASKEW_ACCESS_READ_ONLY: i32 = 0;
 pub const ASKEW_ACCESS_READ_WRITE: i32 = 1;
 pub const ASKEW_MAX_RANK: i32 = 8;
+pub const ASKEW_PADDING_EXPLICIT: i32 = 0;
+pub const ASKEW_PADDING_VALID: i32 = 1;
+pub const ASKEW_PADDING_SAME: i32 = 2;
+pub const ASKEW_PADDING_CAUSAL: i32 = 3;
+pub const ASKEW_WEIGHT_LAYOUT_OIHW: i32 = 1;
+pub const ASKEW_WEIGHT_LAYOUT_HWIO: i32 = 2;
+pub const ASKEW_WEIGHT_LAYOUT_OHWI: i32 = 3;
 pub const ASKEW_DIRECTION_OUTPUT_TO_INPUT: i32 = 1;
 pub const ASKEW_DIRECTION_INPUT_TO_OUTPUT: i32 = 2;
 pub const ASKEW_INTERPOLATION_NEAREST: i32 = 1;
@@ -47,13 +54,6 @@ pub const ASKEW_BORDER_TRANSPARENT: i32 = 6;
 pub const ASKEW_PACKING_NONE: i32 = 0;
 pub const ASKEW_PACKING_UINT4: i32 = 1;
 pub const ASKEW_PACKING_INT4: i32 = 2;
-pub const ASKEW_PADDING_EXPLICIT: i32 = 0;
-pub const ASKEW_PADDING_VALID: i32 = 1;
-pub const ASKEW_PADDING_SAME: i32 = 2;
-pub const ASKEW_PADDING_CAUSAL: i32 = 3;
-pub const ASKEW_WEIGHT_LAYOUT_OIHW: i32 = 1;
-pub const ASKEW_WEIGHT_LAYOUT_HWIO: i32 = 2;
-pub const ASKEW_WEIGHT_LAYOUT_OHWI: i32 = 3;
 ///How a call ended. Later versions may add codes: treat all but ASKEW_OK as failure.
 pub type askew_status = i32;
 ///Where memory lives and work runs: ASKEW_DEVICE_CPU, or ASKEW_DEVICE_CUDA plus an ordinal.
@@ -143,6 +143,75 @@ pub struct askew_shape {
 pub struct askew_tensor_storage {
     pub opaque: [i64; 32usize],
 }
+/**Where the padding comes from. With any mode but the first, the padding given must be 0. The
+last two set `q` themselves, so the output padding given must be 0 too.*/
+pub type askew_padding = i32;
+/**The order of a weight's axes. O counts all outputs, and I the inputs of one group. HW stands for
+all the kernel's axes. The strides may still be anything.*/
+pub type askew_weight_layout = i32;
+/**Start from ASKEW_WINDOW_OPTIONS_INIT, then set `kernel`.
+
+Each list is filled from its start, outermost axis first: height and width for two axes; depth,
+height and width for three. The entries past those keep their defaults.*/
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_window_options {
+    pub struct_size: i64,
+    ///< At least 1. Required.
+    pub kernel: [i64; 3usize],
+    ///< At least 1. Default 1.
+    pub stride: [i64; 3usize],
+    ///Before each axis, then after each: top, left, bottom, right for two. At least 0. Default 0.
+    pub padding: [i64; 6usize],
+    ///< At least 1. Default 1.
+    pub dilation: [i64; 3usize],
+    ///< An askew_padding. Default ASKEW_PADDING_EXPLICIT.
+    pub padding_mode: i64,
+}
+///What a size query answers. The lists are filled as in askew_window_options, then with zeros.
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct askew_window_size {
+    pub output: [i64; 3usize],
+    ///< As numbers, whatever the mode.
+    pub padding: [i64; 6usize],
+    ///< 0 unless the convolution is transposed.
+    pub output_padding: [i64; 3usize],
+}
+///For all four operators. Start from ASKEW_CONV2D_OPTIONS_INIT, which sets the defaults.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_conv2d_options {
+    pub struct_size: i64,
+    ///< Height, width. At least 1. Default 1.
+    pub stride: [i64; 2usize],
+    ///< Top, left, bottom, right. At least 0. Default 0.
+    pub padding: [i64; 4usize],
+    ///< Height, width. At least 1. Default 1.
+    pub dilation: [i64; 2usize],
+    /**Rows and columns added at the end of a transposed convolution's output. Each is below the
+greater of its stride and dilation. The other operators need the default, 0.*/
+    pub output_padding: [i64; 2usize],
+    ///G, which divides C and O. Depthwise and separable convolutions need the default, 1.
+    pub groups: i64,
+    ///< Default ASKEW_PADDING_EXPLICIT.
+    pub padding_mode: askew_padding,
+    ///< NCHW or NHWC. Default ASKEW_LAYOUT_NCHW.
+    pub layout: askew_layout,
+    ///< Of every weight. Default ASKEW_WEIGHT_LAYOUT_OIHW.
+    pub weight_layout: askew_weight_layout,
+    /**1 lets a GPU round float32 factors to TF32, which has 10 bits of fraction, and multiply them
+on tensor cores. Default 0. Other types and the CPU ignore it.*/
+    pub allow_tf32: i32,
+}
+/**Any of the four operators, with its own packed copy of the weights and the bias. It belongs to
+the device of the context that made it. It never changes, so any number of threads may use it at
+the same time, with any contexts on that device.*/
+#[repr(C)]
+#[derive(Debug)]
+pub struct askew_conv2d_layer {
+    _unused: [u8; 0],
+}
 ///Start from ASKEW_DEFORM_CONV2D_OPTIONS_INIT, which sets the defaults.
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -157,6 +226,11 @@ pub struct askew_deform_conv2d_options {
     /**1 lets a GPU round float32 samples and weights to TF32, which has 10 bits of fraction, and
 multiply them on tensor cores. Default 0. Other types and the CPU ignore it.*/
     pub allow_tf32: i64,
+    ///Backward only: multiplies the weight's and the bias's gradients. Finite. Default 1.
+    pub scale: f64,
+    /**Backward only: 1 adds those two gradients to what their tensors hold. Default 0: what they
+hold is never read.*/
+    pub accumulate: i64,
 }
 /**A deformable convolution with its weights packed. It never changes, so any number of threads
 may use it at the same time, with any contexts on its device.*/
@@ -263,41 +337,6 @@ pub struct askew_crop_options {
     ///< In codes. Finite and not 0. Default NULL.
     pub std: *const f64,
 }
-/**Where the padding comes from. With any mode but the first, the padding given must be 0. The
-last two set `q` themselves, so the output padding given must be 0 too.*/
-pub type askew_padding = i32;
-/**The order of a weight's axes. O counts all outputs, and I the inputs of one group. HW stands for
-all the kernel's axes. The strides may still be anything.*/
-pub type askew_weight_layout = i32;
-/**Start from ASKEW_WINDOW_OPTIONS_INIT, then set `kernel`.
-
-Each list is filled from its start, outermost axis first: height and width for two axes; depth,
-height and width for three. The entries past those keep their defaults.*/
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct askew_window_options {
-    pub struct_size: i64,
-    ///< At least 1. Required.
-    pub kernel: [i64; 3usize],
-    ///< At least 1. Default 1.
-    pub stride: [i64; 3usize],
-    ///Before each axis, then after each: top, left, bottom, right for two. At least 0. Default 0.
-    pub padding: [i64; 6usize],
-    ///< At least 1. Default 1.
-    pub dilation: [i64; 3usize],
-    ///< An askew_padding. Default ASKEW_PADDING_EXPLICIT.
-    pub padding_mode: i64,
-}
-///What a size query answers. The lists are filled as in askew_window_options, then with zeros.
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct askew_window_size {
-    pub output: [i64; 3usize],
-    ///< As numbers, whatever the mode.
-    pub padding: [i64; 6usize],
-    ///< 0 unless the convolution is transposed.
-    pub output_padding: [i64; 3usize],
-}
 unsafe extern "C" {
     ///The version of the library that is loaded, such as "0.1.0". The text is static.
     pub fn askew_version() -> *const ::core::ffi::c_char;
@@ -370,17 +409,6 @@ with ASKEW_ERROR_SCRATCH_LIMIT.*/
     ) -> askew_status;
     ///Frees the scratch memory that no call is using, and no CUDA graph has captured.
     pub fn askew_context_release_scratch(context: *mut askew_context) -> askew_status;
-    /**Gives the number of CUDA devices, which is at least 1. If there is none to use, this fails with
-ASKEW_ERROR_DEVICE_UNAVAILABLE, and the message says whether the build, the driver or the device
-is what is missing.*/
-    pub fn askew_cuda_device_count(count: *mut i32) -> askew_status;
-    /**Makes later work on `stream`, a `cudaStream_t` of `device`, wait for all the work that askew has
-queued on that device. This thread does not wait. Call it before handing a result to another
-library. NULL is the default stream. A stream that is being captured is left alone.*/
-    pub fn askew_cuda_stream_wait(
-        device: askew_device,
-        stream: *mut ::core::ffi::c_void,
-    ) -> askew_status;
     ///Allocates a row-major tensor of zeros on the context's device, ready for any stream.
     pub fn askew_tensor_create(
         context: *mut askew_context,
@@ -453,6 +481,225 @@ only when the copy is done.*/
         destination: *mut askew_tensor,
     ) -> askew_status;
     ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_window_options_init(
+        options: *mut askew_window_options,
+        struct_size: i64,
+    ) -> askew_status;
+    /**Gives the output's size and the padding of a convolution, or of columns.
+@param size The input's, without batch and channels. Its rank is the number of axes.*/
+    pub fn askew_conv_size(
+        size: *const askew_shape,
+        options: *const askew_window_options,
+        result: *mut askew_window_size,
+    ) -> askew_status;
+    /**As askew_conv_size(), for a transposed convolution.
+@param output_padding One for each axis. NULL means zeros.*/
+    pub fn askew_conv_transpose_size(
+        size: *const askew_shape,
+        options: *const askew_window_options,
+        output_padding: *const i64,
+        result: *mut askew_window_size,
+    ) -> askew_status;
+    /**Gives the shape of a convolution's weight, and so of its gradient. `groups` divides `outputs`
+and `inputs`, which count all channels. The rank of `kernel` is the number of axes.*/
+    pub fn askew_weight_shape(
+        outputs: i64,
+        inputs: i64,
+        kernel: *const askew_shape,
+        groups: i64,
+        weight_layout: askew_weight_layout,
+        weight: *mut askew_shape,
+    ) -> askew_status;
+    /**Gives the shape of an input or output, and so of its gradient. `batch` may be 0.
+@param channels_last 1 puts the channels after the axes of `size`, and 0 before.*/
+    pub fn askew_window_tensor_shape(
+        batch: i64,
+        channels: i64,
+        size: *const askew_shape,
+        channels_last: i32,
+        tensor: *mut askew_shape,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_conv2d_options_init(
+        options: *mut askew_conv2d_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives the shape of askew_conv2d()'s output.
+    pub fn askew_conv2d_output_shape(
+        input: *const askew_shape,
+        weight: *const askew_shape,
+        options: *const askew_conv2d_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Convolves once. Output channel `o` is in group `o / (O/G)`, and reads that group's C/G channels.
+The weights are packed into scratch memory on each call; a layer does that only once.*/
+    pub fn askew_conv2d(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        weight: *const askew_tensor,
+        bias: *const askew_tensor,
+        options: *const askew_conv2d_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    ///The gradients of askew_conv2d().
+    pub fn askew_conv2d_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        input: *const askew_tensor,
+        weight: *const askew_tensor,
+        options: *const askew_conv2d_options,
+        grad_input: *mut askew_tensor,
+        grad_weight: *mut askew_tensor,
+        grad_bias: *mut askew_tensor,
+    ) -> askew_status;
+    ///Gives the shape of askew_depthwise_conv2d()'s output.
+    pub fn askew_depthwise_conv2d_output_shape(
+        input: *const askew_shape,
+        weight: *const askew_shape,
+        options: *const askew_conv2d_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Filters each channel alone: output channel `c*M + m` is channel `c` filtered by `weight[m, c]`.
+For PyTorch's `[C*M, 1, kH, kW]`, use askew_conv2d() with C groups, which is as fast.*/
+    pub fn askew_depthwise_conv2d(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        weight: *const askew_tensor,
+        bias: *const askew_tensor,
+        options: *const askew_conv2d_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    ///The gradients of askew_depthwise_conv2d().
+    pub fn askew_depthwise_conv2d_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        input: *const askew_tensor,
+        weight: *const askew_tensor,
+        options: *const askew_conv2d_options,
+        grad_input: *mut askew_tensor,
+        grad_weight: *mut askew_tensor,
+        grad_bias: *mut askew_tensor,
+    ) -> askew_status;
+    ///Gives the shape of askew_separable_conv2d()'s output. `pointwise` may be NULL.
+    pub fn askew_separable_conv2d_output_shape(
+        input: *const askew_shape,
+        depthwise: *const askew_shape,
+        pointwise: *const askew_shape,
+        options: *const askew_conv2d_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**A depthwise convolution with no bias, then a 1x1 convolution with `bias`. Stride, padding and
+dilation belong to the first. If `pointwise` is NULL, this is askew_depthwise_conv2d().*/
+    pub fn askew_separable_conv2d(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        depthwise: *const askew_tensor,
+        pointwise: *const askew_tensor,
+        bias: *const askew_tensor,
+        options: *const askew_conv2d_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    ///The gradients of askew_separable_conv2d(). If `pointwise` is NULL, `grad_pointwise` must be.
+    pub fn askew_separable_conv2d_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        input: *const askew_tensor,
+        depthwise: *const askew_tensor,
+        pointwise: *const askew_tensor,
+        options: *const askew_conv2d_options,
+        grad_input: *mut askew_tensor,
+        grad_depthwise: *mut askew_tensor,
+        grad_pointwise: *mut askew_tensor,
+        grad_bias: *mut askew_tensor,
+    ) -> askew_status;
+    ///Gives the shape of askew_conv_transpose2d()'s output.
+    pub fn askew_conv_transpose2d_output_shape(
+        input: *const askew_shape,
+        weight: *const askew_shape,
+        options: *const askew_conv2d_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**The transpose of the askew_conv2d() that has this weight and these options, plus `bias`: each
+input pixel adds the kernel, scaled by its value, to the output.*/
+    pub fn askew_conv_transpose2d(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        weight: *const askew_tensor,
+        bias: *const askew_tensor,
+        options: *const askew_conv2d_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    ///The gradients of askew_conv_transpose2d().
+    pub fn askew_conv_transpose2d_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        input: *const askew_tensor,
+        weight: *const askew_tensor,
+        options: *const askew_conv2d_options,
+        grad_input: *mut askew_tensor,
+        grad_weight: *mut askew_tensor,
+        grad_bias: *mut askew_tensor,
+    ) -> askew_status;
+    ///Makes a layer that does askew_conv2d().
+    pub fn askew_conv2d_layer_create(
+        context: *mut askew_context,
+        weight: *const askew_tensor,
+        bias: *const askew_tensor,
+        options: *const askew_conv2d_options,
+        layer: *mut *mut askew_conv2d_layer,
+    ) -> askew_status;
+    ///Makes a layer that does askew_depthwise_conv2d().
+    pub fn askew_depthwise_conv2d_layer_create(
+        context: *mut askew_context,
+        weight: *const askew_tensor,
+        bias: *const askew_tensor,
+        options: *const askew_conv2d_options,
+        layer: *mut *mut askew_conv2d_layer,
+    ) -> askew_status;
+    ///Makes a layer that does askew_separable_conv2d(). `pointwise` may be NULL.
+    pub fn askew_separable_conv2d_layer_create(
+        context: *mut askew_context,
+        depthwise: *const askew_tensor,
+        pointwise: *const askew_tensor,
+        bias: *const askew_tensor,
+        options: *const askew_conv2d_options,
+        layer: *mut *mut askew_conv2d_layer,
+    ) -> askew_status;
+    ///Makes a layer that does askew_conv_transpose2d().
+    pub fn askew_conv_transpose2d_layer_create(
+        context: *mut askew_context,
+        weight: *const askew_tensor,
+        bias: *const askew_tensor,
+        options: *const askew_conv2d_options,
+        layer: *mut *mut askew_conv2d_layer,
+    ) -> askew_status;
+    ///Frees a layer.
+    pub fn askew_conv2d_layer_free(layer: *mut askew_conv2d_layer);
+    ///Gives the shape of the layer's output for an input of shape `input`.
+    pub fn askew_conv2d_layer_output_shape(
+        layer: *const askew_conv2d_layer,
+        input: *const askew_shape,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    ///Convolves, with the same result as the layer's operator, bit for bit.
+    pub fn askew_conv2d_layer_forward(
+        context: *mut askew_context,
+        layer: *const askew_conv2d_layer,
+        input: *const askew_tensor,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    /**Gives the number of CUDA devices, which is at least 1. If there is none to use, this fails with
+ASKEW_ERROR_DEVICE_UNAVAILABLE, and the message says whether the build, the driver or the device
+is what is missing.*/
+    pub fn askew_cuda_device_count(count: *mut i32) -> askew_status;
+    /**Makes later work on `stream`, a `cudaStream_t` of `device`, wait for all the work that askew has
+queued on that device. This thread does not wait. Call it before handing a result to another
+library. NULL is the default stream. A stream that is being captured is left alone.*/
+    pub fn askew_cuda_stream_wait(
+        device: askew_device,
+        stream: *mut ::core::ffi::c_void,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
     pub fn askew_deform_conv2d_options_init(
         options: *mut askew_deform_conv2d_options,
         struct_size: i64,
@@ -477,6 +724,29 @@ The weights are packed into scratch memory on each call; a layer does that only 
         mask: *const askew_tensor,
         options: *const askew_deform_conv2d_options,
         output: *mut askew_tensor,
+    ) -> askew_status;
+    /**The gradients of askew_deform_conv2d(). Each is like its tensor, or NULL if it is not wanted,
+and work that only an unwanted one needs is skipped. None needs zeroing first, and none depends
+on the bias.
+
+A sample that counts as 0 has offset and mask gradients of 0, and adds nothing to the others. At
+a whole coordinate, the slope is that towards the next pixel.
+@param grad_output Like the forward call's output.
+@param mask        May be NULL, and then `grad_mask` must be.
+@param options     Those of the forward call, and `scale` and `accumulate`. May be NULL.*/
+    pub fn askew_deform_conv2d_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        input: *const askew_tensor,
+        offset: *const askew_tensor,
+        weight: *const askew_tensor,
+        mask: *const askew_tensor,
+        options: *const askew_deform_conv2d_options,
+        grad_input: *mut askew_tensor,
+        grad_offset: *mut askew_tensor,
+        grad_weight: *mut askew_tensor,
+        grad_bias: *mut askew_tensor,
+        grad_mask: *mut askew_tensor,
     ) -> askew_status;
     /**Makes a layer on the context's device, with its own copy of `weight` and `bias`.
 `bias` and `options` may be NULL. `groups` is G, and `offset_groups` is D.*/
@@ -685,44 +955,5 @@ that is singular (see ASKEW_DIRECTION_INPUT_TO_OUTPUT), zero or not finite is de
         output: *mut askew_tensor,
         widths: *mut askew_tensor,
         crop_matrices: *mut askew_tensor,
-    ) -> askew_status;
-    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
-    pub fn askew_window_options_init(
-        options: *mut askew_window_options,
-        struct_size: i64,
-    ) -> askew_status;
-    /**Gives the output's size and the padding of a convolution, or of columns.
-@param size The input's, without batch and channels. Its rank is the number of axes.*/
-    pub fn askew_conv_size(
-        size: *const askew_shape,
-        options: *const askew_window_options,
-        result: *mut askew_window_size,
-    ) -> askew_status;
-    /**As askew_conv_size(), for a transposed convolution.
-@param output_padding One for each axis. NULL means zeros.*/
-    pub fn askew_conv_transpose_size(
-        size: *const askew_shape,
-        options: *const askew_window_options,
-        output_padding: *const i64,
-        result: *mut askew_window_size,
-    ) -> askew_status;
-    /**Gives the shape of a convolution's weight, and so of its gradient. `groups` divides `outputs`
-and `inputs`, which count all channels. The rank of `kernel` is the number of axes.*/
-    pub fn askew_weight_shape(
-        outputs: i64,
-        inputs: i64,
-        kernel: *const askew_shape,
-        groups: i64,
-        weight_layout: askew_weight_layout,
-        weight: *mut askew_shape,
-    ) -> askew_status;
-    /**Gives the shape of an input or output, and so of its gradient. `batch` may be 0.
-@param channels_last 1 puts the channels after the axes of `size`, and 0 before.*/
-    pub fn askew_window_tensor_shape(
-        batch: i64,
-        channels: i64,
-        size: *const askew_shape,
-        channels_last: i32,
-        tensor: *mut askew_shape,
     ) -> askew_status;
 }
