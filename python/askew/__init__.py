@@ -6,8 +6,34 @@ strides, and are never copied. Every operator takes `out=` and `context=`, and e
 """
 
 from askew._context import Context, default_context, set_num_threads
+from askew._conv import (
+    Conv2d,
+    Conv2dGradients,
+    ConvTranspose2d,
+    DepthwiseConv2d,
+    SeparableConv2d,
+    SeparableConv2dGradients,
+    conv2d,
+    conv2d_backward,
+    conv2d_output_shape,
+    conv_transpose2d,
+    conv_transpose2d_backward,
+    conv_transpose2d_output_shape,
+    depthwise_conv2d,
+    depthwise_conv2d_backward,
+    depthwise_conv2d_output_shape,
+    separable_conv2d,
+    separable_conv2d_backward,
+    separable_conv2d_output_shape,
+)
 from askew._crop import crop_matrices, crop_output_shape, crop_quads, crop_quads_measure
-from askew._deform_conv import DeformConv2d, deform_conv2d, deform_conv2d_output_shape
+from askew._deform_conv import (
+    DeformConv2d,
+    DeformConv2dGradients,
+    deform_conv2d,
+    deform_conv2d_backward,
+    deform_conv2d_output_shape,
+)
 from askew._device import cuda_device_count
 from askew._dlpack import SupportsDLPack
 from askew._error import Error, Status
@@ -24,13 +50,26 @@ from askew._window import conv_size, conv_transpose_size, pool_size, tensor_shap
 
 __all__ = [
     "Context",
+    "Conv2d",
+    "Conv2dGradients",
+    "ConvTranspose2d",
     "DeformConv2d",
+    "DeformConv2dGradients",
+    "DepthwiseConv2d",
     "Error",
+    "SeparableConv2d",
+    "SeparableConv2dGradients",
     "Status",
     "SupportsDLPack",
     "Tensor",
     "WarpGradients",
+    "conv2d",
+    "conv2d_backward",
+    "conv2d_output_shape",
     "conv_size",
+    "conv_transpose2d",
+    "conv_transpose2d_backward",
+    "conv_transpose2d_output_shape",
     "conv_transpose_size",
     "crop_matrices",
     "crop_output_shape",
@@ -39,9 +78,16 @@ __all__ = [
     "cuda_device_count",
     "default_context",
     "deform_conv2d",
+    "deform_conv2d_backward",
     "deform_conv2d_output_shape",
+    "depthwise_conv2d",
+    "depthwise_conv2d_backward",
+    "depthwise_conv2d_output_shape",
     "perspective_transform",
     "pool_size",
+    "separable_conv2d",
+    "separable_conv2d_backward",
+    "separable_conv2d_output_shape",
     "set_num_threads",
     "simd_target",
     "simd_targets",

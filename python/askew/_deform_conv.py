@@ -1,14 +1,28 @@
 """Deformable convolution."""
 
 from collections.abc import Sequence
-from ctypes import POINTER, c_int64
-from typing import SupportsIndex
+from ctypes import POINTER, c_double, c_int64
+from typing import Any, NamedTuple, SupportsIndex
 
 from askew._arguments import SHAPE, Ints, flag, integer, per_axis, per_side, to_shape
 from askew._call import Call, device_of, output_shape
 from askew._context import Context
+from askew._error import Error
+from askew._gradients import Only, gradient_slots, values_of
+from askew._keywords import real
 from askew._library import HANDLE, Function, Handle, Infallible, Options
 from askew._operand import Input, Out
+from askew._results import Outs, split_out
+
+
+class DeformConv2dGradients(NamedTuple):
+    """The result of `deform_conv2d_backward`. A gradient that was not computed is None."""
+
+    input: Any
+    offset: Any
+    weight: Any
+    bias: Any
+    mask: Any
 
 
 class _Options(Options):
@@ -17,22 +31,33 @@ class _Options(Options):
         ("padding", c_int64 * 4),
         ("dilation", c_int64 * 2),
         ("allow_tf32", c_int64),
+        ("scale", c_double),
+        ("accumulate", c_int64),
     )
 
     def __init__(
-        self, stride: Ints, padding: Ints, dilation: Ints, allow_tf32: bool = False
+        self,
+        stride: Ints,
+        padding: Ints,
+        dilation: Ints,
+        allow_tf32: bool = False,
+        scale: float = 1.0,
+        accumulate: bool = False,
     ) -> None:
         super().__init__(
             stride=per_axis(stride, "stride"),
             padding=per_side(padding, "padding"),
             dilation=per_axis(dilation, "dilation"),
             allow_tf32=flag(allow_tf32, "allow_tf32"),
+            scale=real(scale, "scale"),
+            accumulate=flag(accumulate, "accumulate"),
         )
 
 
 _OPTIONS = POINTER(_Options)
 _shape = Function("askew_deform_conv2d_output_shape", SHAPE, SHAPE, _OPTIONS, SHAPE)
 _forward = Function("askew_deform_conv2d", *[HANDLE] * 6, _OPTIONS, HANDLE)
+_backward = Function("askew_deform_conv2d_backward", *[HANDLE] * 6, _OPTIONS, *[HANDLE] * 5)
 _layer_create = Function(
     "askew_deform_conv2d_layer_create", *[HANDLE] * 3, c_int64, c_int64, _OPTIONS, POINTER(HANDLE)
 )
@@ -61,8 +86,8 @@ def deform_conv2d(
     outside, or whose offset is not finite, adds nothing. The numbers of groups, G, and of offset
     groups, D, follow from the shapes. T is kH*kW.
 
-    All tensors are on one device and have one type: float32, or on a GPU also float64, float16 or
-    bfloat16. The 16-bit types are summed in float32.
+    All tensors are on one device and have one type: float32, float64, float16 or bfloat16. The
+    16-bit types are summed in float32.
 
     Args:
         input: `[N, C, H, W]`. For channels-last memory, pass a transposed view.
@@ -97,6 +122,54 @@ def deform_conv2d(
         output,
     )
     return output.value
+
+
+def deform_conv2d_backward(
+    grad_output: Input,
+    input: Input,
+    offset: Input,
+    weight: Input,
+    bias: Input | None = None,
+    stride: Ints = 1,
+    padding: Ints = 0,
+    dilation: Ints = 1,
+    mask: Input | None = None,
+    *,
+    allow_tf32: bool = False,
+    only: Only = None,
+    scale: float = 1.0,
+    accumulate: bool = False,
+    out: Outs = None,
+    context: Context | None = None,
+) -> DeformConv2dGradients:
+    """The gradients of `deform_conv2d`, each like its argument, or None where that is None.
+
+    A sample that adds nothing has offset and mask gradients of 0. At a whole coordinate, the slope
+    is that towards the next pixel.
+
+    `grad_output` is like the forward call's result. `only` names the gradient to compute, or
+    several, and saves the work of the others. `out` has an entry for each of the five: a tensor to
+    write, or None to allocate one. `scale` multiplies the weight's and the bias's gradients, and
+    `accumulate` adds those two to what their entries of `out` hold. The other arguments are those
+    of the forward call.
+    """
+    options = _Options(stride, padding, dilation, allow_tf32, scale, accumulate)
+    call = Call(context, device_of(grad_output))
+    upstream = call.input(grad_output, "grad_output")
+    tensors = {
+        "input": call.input(input, "input"),
+        "offset": call.input(offset, "offset"),
+        "weight": call.input(weight, "weight"),
+        "bias": call.optional(bias, "bias"),
+        "mask": call.optional(mask, "mask"),
+    }
+    slots = gradient_slots(call, tensors, only, out)
+    for index, name in ((2, "weight"), (3, "bias")) if accumulate else ():
+        if slots[index] is not None and split_out(out, 5)[index] is None:
+            raise Error(f"out[{index}]: expected a tensor to accumulate the {name}'s in, got None")
+    read = [tensor for name, tensor in tensors.items() if name != "bias"]
+    call.run(_backward, upstream, *read, options, *slots)
+    return DeformConv2dGradients(*values_of(slots))
 
 
 def deform_conv2d_output_shape(
