@@ -110,6 +110,19 @@ HWY_INLINE void store_first(D d, hn::Vec<D> bytes, std::byte* to) {
   }
 }
 
+// Stores the first kBytes of each block, one straight after the other.
+template <size_t kBytes>
+HWY_INLINE void store_from_blocks(Ints words, std::byte* to) {
+  const Bytes bytes = hn::BitCast(ByteTag(), words);
+  if constexpr (kLanes == 4 || kBytes == 16) {
+    store_first<kBytes * kLanes / 4>(ByteTag(), bytes, to);
+  } else {
+    const hn::Half<ByteTag> block;
+    store_first<(kBytes > 8 ? 16 : kBytes)>(block, hn::LowerHalf(block, bytes), to);
+    store_first<kBytes>(block, hn::UpperHalf(block, bytes), to + kBytes);
+  }
+}
+
 // The 16-bit number in the lower (0) or upper (1) half of each lane.
 template <class T, int kHalf>
 HWY_INLINE Floats widen(Ints words) {

@@ -132,8 +132,8 @@ HWY_INLINE Floats weight_of(int tap, const warp::Plane& fraction,
 // Each of the sum_ functions adds up the vector of samples from `i`. load(j) gives a row of taps.
 
 template <int kChannels, class Load>
-HWY_INLINE void sum_linear_bytes(const warp::Strip& strip, int64_t i, const Load& load,
-                                 Vectors<Floats, kChannels>& sums) {
+HWY_INLINE Vectors<Ints, kChannels> sum_linear_bytes(const warp::Strip& strip, int64_t i,
+                                                     const Load& load) {
   const Ints right = fixed_weight(&strip.across[i]);
   const Pairs across = pair_up(hn::Sub(hn::Set(IntTag(), kWeightOne), right), right);
   // In this format -1 exists and 1 does not, so the lower row's weights are negated.
@@ -142,11 +142,12 @@ HWY_INLINE void sum_linear_bytes(const warp::Strip& strip, int64_t i, const Load
   const Pairs upper = hn::Add(across, minus_lower);
   const auto top = load(0);
   const auto bottom = load(1);
+  Vectors<Ints, kChannels> sums;
   repeat<kChannels>([&](auto c) HWY_ATTR {
-    sums[c] =
-        hn::ConvertTo(FloatTag(), hn::Sub(dot_pairs(top.template pair<0, c()>(), upper),
-                                          dot_pairs(bottom.template pair<0, c()>(), minus_lower)));
+    sums[c] = hn::Sub(dot_pairs(top.template pair<0, c()>(), upper),
+                      dot_pairs(bottom.template pair<0, c()>(), minus_lower));
   });
+  return sums;
 }
 
 template <int kChannels, class Load>
@@ -197,7 +198,8 @@ HWY_INLINE Vectors<Floats, kChannels> sum_taps(const warp::Strip& strip, int64_t
   } else if constexpr (sizeof(T) > 1) {
     sum_floats<kChannels, kTaps>(strip, i, load, sums);
   } else if constexpr (kTaps == 2) {
-    sum_linear_bytes<kChannels>(strip, i, load, sums);
+    const auto whole = sum_linear_bytes<kChannels>(strip, i, load);
+    repeat<kChannels>([&](auto c) HWY_ATTR { sums[c] = hn::ConvertTo(FloatTag(), whole[c]); });
   } else {
     sum_cubic_bytes<kChannels>(strip, i, load, sums);
   }

@@ -55,7 +55,8 @@ HWY_FLATTEN void draw_nearest(const warp::DrawTask& given, const warp::Strip& st
                                      });
 }
 
-// Calls body(sums, offset in the output) for each vector, with a sample in each lane.
+// Calls body(sums, offset in the output) for each vector, with a sample in each lane. The sums of
+// bytes are integers, kWeightOne times too large.
 template <class T, int kChannels, int64_t kOutputBytes, int kOutputs, class Body>
 HWY_INLINE void for_each_linear_sum(const warp::DrawTask& task, const warp::Strip& strip,
                                     const Body& body) {
@@ -65,20 +66,41 @@ HWY_INLINE void for_each_linear_sum(const warp::DrawTask& task, const warp::Stri
         const auto load = [&](int j) HWY_ATTR {
           return TapRow<T, kChannels, 2, false>(j == 0 ? task.base : lower, 0, at);
         };
-        body(sum_taps<T, kChannels, 2>(strip, i, load), to);
+        if constexpr (sizeof(T) == 1) {
+          body(sum_linear_bytes<kChannels>(strip, i, load), to);
+        } else {
+          body(sum_taps<T, kChannels, 2>(strip, i, load), to);
+        }
       });
+}
+
+// Leaves the nearest code, with ties to even, in the lowest byte of each lane, and zeros in the
+// next two. The sum becomes the fraction of a float, and an addition shifts its last 14 bits out.
+// That takes half as long as converting there and back, and these kernels wait on this chain.
+HWY_INLINE Ints round_linear_sum(Ints sum) {
+  static_assert(kWeightOne == 1 << 14);
+  const FloatTag d;
+  const Floats biased = hn::Or(hn::BitCast(d, sum), hn::Set(d, 0x1p23F));
+  return hn::BitCast(IntTag(), hn::Add(biased, hn::Set(d, 0x1p37F - 0x1p23F)));
 }
 
 template <int kChannels>
 HWY_FLATTEN void draw_linear_bytes(const warp::DrawTask& given, const warp::Strip& strip) {
+  constexpr ByteOrder kClosedUp =
+      byte_order([](int i) { return i / kChannels % 4 * 4 + i % kChannels; });
   const warp::DrawTask task = given;
-  const Floats unit = hn::Set(FloatTag(), 1.0F / kWeightOne);
   for_each_linear_sum<uint8_t, kChannels, kChannels, 1>(
       task, strip, [&](const auto& sums, int64_t to) HWY_ATTR {
-        const Ints bytes = interleave_bytes<kChannels>(
-            [&](int c) HWY_ATTR { return nearest_ints(hn::Mul(sums[c], unit)); });
-        store_first<size_t{kChannels} * kLanes>(ByteTag(), hn::BitCast(ByteTag(), bytes),
-                                                task.outputs[0] + to);
+        const auto code = [&](int c) HWY_ATTR { return round_linear_sum(sums[c % kChannels]); };
+        Ints pixels = code(0);
+        if constexpr (kChannels > 1) {
+          pixels = hn::Or(
+              hn::BitCast(IntTag(), pair_up(pixels, code(2))),
+              hn::ShiftLeft<8>(kChannels == 4 ? hn::BitCast(IntTag(), pair_up(code(1), code(3)))
+                                              : code(1)));
+        }
+        if constexpr (kChannels < 4) pixels = shuffle_bytes<kClosedUp>(pixels);
+        store_from_blocks<4 * kChannels>(pixels, task.outputs[0] + to);
       });
 }
 
@@ -90,8 +112,8 @@ HWY_FLATTEN void draw_linear_normalised(const warp::DrawTask& given, const warp:
   for_each_linear_sum<uint8_t, kChannels, kSizeOf<float>, kChannels>(
       task, strip, [&](const auto& sums, int64_t to) HWY_ATTR {
         repeat<kChannels>([&](auto c) HWY_ATTR {
-          const Floats centred =
-              hn::MulSub(sums[c], hn::Set(d, 1.0F / kWeightOne), hn::Set(d, task.shift[c]));
+          const Floats centred = hn::MulSub(
+              hn::ConvertTo(d, sums[c]), hn::Set(d, 1.0F / kWeightOne), hn::Set(d, task.shift[c]));
           hn::StoreU(hn::Mul(centred, hn::Set(d, task.gain[c])), d,
                      reinterpret_cast<float*>(task.outputs[c] + to));
         });

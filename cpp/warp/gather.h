@@ -5,6 +5,8 @@
 #include "warp/image.h"
 #include "warp/region.h"
 #include "warp/sample.h"
+#include "warp/strip.h"
+#include "warp/tile.h"
 
 namespace askew::warp {
 
@@ -17,8 +19,13 @@ class Gather {
              const Region& region) const;
 
  private:
+  struct Job;
+
+  void add_pixels(Job& job, const Region& region) const;
+  void add_by_vectors(Job& job, const Tile& tile) const;
+
   int32_t taps_;
-  bool by_vectors_;  // Whether there is a vector kernel.
+  StripKernels kernels_;  // Without lanes, unless there are slope kernels for the form.
   void (*add_pixel_)(Matrix&, const Picture&, const Image&, const ChannelBlock&, int32_t,
                      int32_t) = nullptr;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "base/sizes.h"
@@ -17,6 +18,16 @@ struct Region {
 
   int32_t bottom() const { return top + height; }
   int32_t right() const { return left + width; }
+
+  // Halves. The first is a multiple of kLeastSide wide, so the whole must be wider than that.
+  static constexpr int32_t kLeastSide = 8;
+  std::array<Region, 2> left_and_right() const {
+    const auto half = static_cast<int32_t>(round_up(width / 2, kLeastSide));
+    return {{{top, left, height, half}, {top, left + half, height, width - half}}};
+  }
+  std::array<Region, 2> top_and_bottom() const {
+    return {{{top, left, height / 2, width}, {top + height / 2, left, height - height / 2, width}}};
+  }
 };
 
 // Cuts `whole` into pieces, row by row. Those at its far edges may be smaller.

@@ -7,6 +7,7 @@
 
 #include "base/prefetch.h"
 #include "warp/gradient.h"
+#include "warp/patch_scatter.h"
 
 namespace askew::warp {
 namespace {
@@ -39,13 +40,7 @@ template <class Cell, int kTaps>
     if (row < band.rows.begin || row >= band.rows.end) return;
     std::byte* const to = band.sums.at(row - band.rows.begin, column);
     for (int64_t c = 0; c < band.cells.size(); ++c) {
-      const Real term = weight * Cell::load(from + c * grad.group_stride);
-      std::byte* const sum = to + c * band.sums.group_stride;
-      if (band.float64) {
-        *reinterpret_cast<double*>(sum) += term;
-      } else {
-        *reinterpret_cast<Real*>(sum) += term;
-      }
+      band.add(to + c * band.sums.group_stride, weight * Cell::load(from + c * grad.group_stride));
     }
   });
 }
@@ -54,27 +49,12 @@ template <class Cell, int kTaps>
 // matter which of them a sample next to a band's edge takes.
 
 using Four = float __attribute__((vector_size(16)));
-using TwoPairs = double __attribute__((vector_size(16)));
 
 template <class T>
 T load(const void* from) {
   T value;
   std::memcpy(&value, from, sizeof(value));
   return value;
-}
-
-// Two floats from each of two places.
-Four load_pairs(const std::byte* upper, const std::byte* lower) {
-  const TwoPairs pairs = {load<double>(upper), load<double>(lower)};
-  return load<Four>(&pairs);
-}
-
-void store_pairs(Four values, std::byte* upper, std::byte* lower) {
-  const auto both = load<TwoPairs>(&values);
-  const double first = both[0];
-  const double second = both[1];
-  std::memcpy(upper, &first, sizeof(first));
-  std::memcpy(lower, &second, sizeof(second));
 }
 
 // The weights of a sample's taps, row by row.
@@ -134,41 +114,6 @@ void for_each_sample(const Picture& picture, const Band& band, const Strip& stri
   }
 }
 
-// For linear taps, where each row of the sums is dense. kCells is 0 if it may be any number.
-template <class Cell, int kCells>
-[[gnu::noinline]] void add_planar_line(const Picture& picture, const Band& band, const Strip& strip,
-                                       const Line& line) {
-  alignas(kCacheLine) FixedArray<float, 4 * kMaxTileWidth> weights;
-  for (int64_t x = 0; x < line.count; ++x) {
-    const FixedArray<float, 4> four = weights_of<2>(strip, line.first + x);
-    for (int i = 0; i < 4; ++i) weights[4 * x + i] = four[i];
-  }
-  const Image grad = picture.output;
-  const std::byte* const grads = grad.at(line.y, line.left, grad.cell_offset(band.cells.begin));
-  const int64_t cells = kCells > 0 ? kCells : band.cells.size();
-  const int64_t plane_stride = band.sums.group_stride;
-  const int64_t row_stride = band.sums.row_stride;
-  for_each_sample<Cell, 2>(picture, band, strip, line, [&](int64_t x, std::byte* to) {
-    const auto four = load<Four>(&weights[4 * x]);
-    const std::byte* from = grads + x * grad.column_stride;
-    // Planes are often a multiple of 4 KiB apart, and then a load from one waits for a store to
-    // another. So all the loads come first.
-    constexpr int kTogether = kCells > 0 ? kCells : 1;
-    for (int64_t first = 0; first < cells; first += kTogether) {
-      FixedArray<Four, kTogether> sums;
-      for (int c = 0; c < kTogether; ++c) {
-        const std::byte* const upper = to + (first + c) * plane_stride;
-        sums[c] = load_pairs(upper, upper + row_stride) +
-                  four * Cell::load(from + (first + c) * grad.group_stride);
-      }
-      for (int c = 0; c < kTogether; ++c) {
-        std::byte* const upper = to + (first + c) * plane_stride;
-        store_pairs(sums[c], upper, upper + row_stride);
-      }
-    }
-  });
-}
-
 template <class Cell, int kTaps>
 void add_line(const Picture& picture, const Band& band, const Strip& strip, const Line& line) {
   if (band.float64) {
@@ -177,11 +122,6 @@ void add_line(const Picture& picture, const Band& band, const Strip& strip, cons
   }
   const Image sums = band.sums;
   const int64_t cells = band.cells.size();
-  if (kTaps == 2 && sums.column_stride == kSizeOf<float>) {
-    if (cells == 1) return add_planar_line<Cell, 1>(picture, band, strip, line);
-    if (cells == 3) return add_planar_line<Cell, 3>(picture, band, strip, line);
-    return add_planar_line<Cell, 0>(picture, band, strip, line);
-  }
   const Image grad = picture.output;
   const std::byte* const grads = grad.at(line.y, line.left, grad.cell_offset(band.cells.begin));
   const int64_t adjacent = sums.group_stride == kSizeOf<float> ? cells : 0;
@@ -235,8 +175,7 @@ void add_tile(const StripKernels& kernels, const Picture& picture, const Band& b
     if (given.zone != Zone::kWild && kernels.lanes > 0) {
       Tile tile = given;
       tile.zone = Zone::kEdge;  // Only then is each sample's row and column placed.
-      const bool open = is_open(picture.border);
-      PlaceTask task{tile, picture.input, {kTaps, kTaps}, open, 0, 0, {}};
+      PlaceTask task = PlaceTask::of(picture, tile, {kTaps, kTaps});
       const auto pitch = static_cast<int32_t>(round_up(region.width, kernels.lanes));
       const int32_t lead = std::min(std::max(2, 128 / pitch), region.height - 1);
       Strip strip;
@@ -271,7 +210,10 @@ void add_tile(const StripKernels& kernels, const Picture& picture, const Band& b
 }  // namespace
 
 Scatter::Scatter(Form form, Interpolation interpolation)
-    : taps_(taps_of(interpolation)), kernels_(strip_kernels(form, interpolation)) {
+    : form_(form),
+      taps_(taps_of(interpolation)),
+      kernels_(strip_kernels(form, interpolation)),
+      has_patches_(taps_ == 2 && kernels_.lanes > 0) {
   with_float_format(form, [&]<class Format>(Format) {
     with_taps(interpolation,
               [&](auto taps) { add_tile_ = &add_tile<typename Format::In, taps()>; });
@@ -282,13 +224,28 @@ void Scatter::add(const Picture& picture, const Band& band) const {
   const Tiling regions = regions_of(picture.output, 1);
   for (int64_t r = 0; r < regions.count(); ++r) {
     const Tiling tiles =
-        tiles_of(picture, regions[r], std::min<int64_t>(band.cells.size(), 3), kMaxTileWidth);
-    for (int64_t i = 0; i < tiles.count(); ++i) {
-      for_each_tile(picture, tiles[i], {taps_, taps_}, [&](const Tile& tile) {
-        if (may_reach(picture, tile, taps_, band.rows)) add_tile_(kernels_, picture, band, tile);
-      });
-    }
+        has_patches_
+            ? Tiling(regions[r], kPatchTileHeight, kPatchTileWidth)
+            : tiles_of(picture, regions[r], std::min<int64_t>(band.cells.size(), 3), kMaxTileWidth);
+    for (int64_t i = 0; i < tiles.count(); ++i) add_region(picture, band, tiles[i]);
   }
 }
+
+// NOLINTBEGIN(misc-no-recursion): a patch fits after three halvings.
+void Scatter::add_region(const Picture& picture, const Band& band, const Region& region) const {
+  for_each_tile(picture, region, {taps_, taps_}, [&](const Tile& tile) {
+    if (!may_reach(picture, tile, taps_, band.rows)) return;
+    const PatchFit fit =
+        has_patches_ && tile.zone != Zone::kWild ? patch_fit(tile) : PatchFit::kTooSparse;
+    if (fit == PatchFit::kTooSparse) return add_tile_(kernels_, picture, band, tile);
+    if (fit == PatchFit::kFits) return add_by_patch(form_, kernels_, picture, band, tile);
+    const Region& whole = tile.region;
+    for (const Region& half :
+         whole.width > whole.height ? whole.left_and_right() : whole.top_and_bottom()) {
+      add_region(picture, band, half);
+    }
+  });
+}
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace askew::warp

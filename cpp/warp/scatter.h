@@ -16,6 +16,16 @@ struct Band {
   bool float64;  // Otherwise the sums are float32.
   Range rows;
   Range cells;
+
+  // `Real` is double only if the sums are.
+  template <class Real>
+  void add(std::byte* sum, Real term) const {
+    if (float64) {
+      *reinterpret_cast<double*>(sum) += term;
+    } else {
+      *reinterpret_cast<Real*>(sum) += term;
+    }
+  }
 };
 
 class Scatter {
@@ -27,8 +37,12 @@ class Scatter {
   void add(const Picture& picture, const Band& band) const;
 
  private:
+  void add_region(const Picture& picture, const Band& band, const Region& region) const;
+
+  Form form_;
   int32_t taps_;
   StripKernels kernels_;
+  bool has_patches_;
   void (*add_tile_)(const StripKernels&, const Picture&, const Band&, const Tile&) = nullptr;
 };
 

@@ -6,6 +6,7 @@
 // are used most, `draw` does the last two steps in one, where no border is near.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -48,6 +49,19 @@ struct PlaceTask {
   int32_t anchor_row;
   int32_t anchor_column;
   Range rows;  // Of the output.
+
+  // All but the rows.
+  static PlaceTask of(const Picture& picture, const Tile& tile, Reach reach) {
+    return {.tile = tile,
+            .input = picture.input,
+            .reach = reach,
+            .open = is_open(picture.border),
+            .anchor_row = std::clamp(tile.row, 0, picture.input.height - 1),
+            .anchor_column = std::clamp(tile.column, 0, picture.input.width - 1),
+            .rows = {}};
+  }
+
+  const std::byte* anchor() const { return input.at(anchor_row, anchor_column); }
 };
 
 struct BlendTask {

@@ -100,4 +100,10 @@ Tile Tile::of(const Picture& picture, const Region& region, Reach reach) {
   return tile;
 }
 
+bool Tile::offsets_fit(const Image& input) const {
+  const Checked span = Checked(std::abs(input.row_stride)) * (rows.size() + 4) +
+                       Checked(std::abs(input.column_stride)) * (columns.size() + 4);
+  return span.value() <= std::numeric_limits<int32_t>::max();
+}
+
 }  // namespace askew::warp

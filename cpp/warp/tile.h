@@ -57,6 +57,9 @@ struct Tile {
 
   static Tile of(const Picture& picture, const Region& region, Reach reach);
 
+  // Whether 32 bits hold the bytes between any two of its taps.
+  bool offsets_fit(const Image& input) const;
+
   // Roughly from a sample's first tap to the leading tap of the sample `down` rows below it.
   Step step_down(int32_t down, int32_t taps) const {
     const auto rows_on = static_cast<int64_t>(matrix[4] * static_cast<float>(down));
@@ -77,7 +80,7 @@ Tiling tiles_of(const Picture& picture, const Region& region, int64_t planes, in
 // Those on an edge are halved too, so that few pixels pay for its tests.
 template <class Body>
 void for_each_tile(const Picture& picture, const Region& region, Reach reach, const Body& body) {
-  constexpr int32_t kLeastSide = 8;
+  constexpr int32_t kLeastSide = Region::kLeastSide;
   constexpr int64_t kMostEdgePixels = 2048;
   FixedArray<Region, 2 * 24> pending;  // A side is halved fewer than 24 times.
   pending[0] = region;
@@ -90,15 +93,12 @@ void for_each_tile(const Picture& picture, const Region& region, Reach reach, co
             : tile.zone == Zone::kEdge && int64_t{next.height} * next.width > kMostEdgePixels;
     if (!halves) {
       body(tile);
-    } else if (next.width > next.height * (tile.zone == Zone::kWild ? 1 : 4)) {
-      const auto half = static_cast<int32_t>(round_up(next.width / 2, kLeastSide));
-      pending[count++] = {next.top, next.left + half, next.height, next.width - half};
-      pending[count++] = {next.top, next.left, next.height, half};
-    } else {
-      const int32_t half = next.height / 2;
-      pending[count++] = {next.top + half, next.left, next.height - half, next.width};
-      pending[count++] = {next.top, next.left, half, next.width};
+      continue;
     }
+    const bool wide = next.width > next.height * (tile.zone == Zone::kWild ? 1 : 4);
+    const auto [first, second] = wide ? next.left_and_right() : next.top_and_bottom();
+    pending[count++] = second;
+    pending[count++] = first;
   }
 }
 

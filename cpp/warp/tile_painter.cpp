@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <limits>
 #include <utility>
 
-#include "base/prefetch.h"
+#include "base/repeat_row.h"
 
 namespace askew::warp {
 
@@ -19,6 +18,9 @@ TilePainter::Bundle TilePainter::Bundle::of(const Image& image, int32_t cell_byt
 // NOLINTNEXTLINE(*-member-init): the working memory is written before it is read.
 TilePainter::TilePainter(const Painter& painter, const Picture& picture, const ChannelBlock& block)
     : painter_(painter), picture_(picture), block_(block), reach_{painter.taps, painter.taps} {
+  const Image& output = picture.output;
+  is_large_ = (Checked(output.height) * output.width * block.count * painter.output_bytes).value() >
+              kMostCachedBytes;
   const StripKernels& kernels = painter.kernels;
   for (int32_t first = 0; first < block.count; first += kMaxPlanes) {
     Group& group = groups_[group_count_++];
@@ -71,23 +73,15 @@ void TilePainter::paint(Tile tile) {
     return;
   }
 
-  const Checked span = Checked(std::abs(input.row_stride)) * (tile.rows.size() + 4) +
-                       Checked(std::abs(input.column_stride)) * (tile.columns.size() + 4);
-  const bool offsets_fit = span.value() <= std::numeric_limits<int32_t>::max();
+  const bool offsets_fit = tile.offsets_fit(input);
   if (!offsets_fit || !all_direct_) tile.zone = Zone::kEdge;
   if (tile.zone == Zone::kEdge) {
     tap_offsets_.rows.fill(tile.rows, reach_.taps, input.height, input.row_stride, picture_.border);
     tap_offsets_.columns.fill(tile.columns, reach_.taps, input.width, input.column_stride,
                               picture_.border);
   }
-  PlaceTask task{.tile = tile,
-                 .input = input,
-                 .reach = reach_,
-                 .open = is_open(picture_.border),
-                 .anchor_row = std::clamp(tile.row, 0, input.height - 1),
-                 .anchor_column = std::clamp(tile.column, 0, input.width - 1),
-                 .rows = {}};
-  const std::byte* const anchor = input.at(task.anchor_row, task.anchor_column);
+  PlaceTask task = PlaceTask::of(picture_, tile, reach_);
+  const std::byte* const anchor = task.anchor();
   const int32_t height = kStripSamples / pitch;
   // The hardware's prefetcher follows rows, and a tile takes only a short piece of each.
   ahead_ = tile.step_down(std::min(height, region.height - 1), reach_.taps).bytes(input);
@@ -100,14 +94,18 @@ void TilePainter::paint(Tile tile) {
       const Group& group = groups_[g];
       if (tile.zone == Zone::kEdge) {
         paint_edge(group, rows, anchor, offsets_fit && group.blend != nullptr);
-      } else if (group.draw != nullptr && region.width == pitch) {
-        draw(group, rows.region, anchor);
       } else {
-        blend(group, {0, rows.samples()}, anchor);
-        store(group, rows.region, 0, pitch);
+        paint_inside(group, rows, anchor);
       }
     }
   }
+}
+
+void TilePainter::paint_inside(const Group& group, const Rows& rows, const std::byte* anchor) {
+  if (group.draw != nullptr && rows.region.width == rows.pitch)
+    return draw(group, rows.region, anchor);
+  blend(group, {0, rows.samples()}, anchor);
+  store(group, rows.region, 0, rows.pitch);
 }
 
 void TilePainter::paint_beyond(const Group& group, const Region& region) {
@@ -116,25 +114,21 @@ void TilePainter::paint_beyond(const Group& group, const Region& region) {
   fill(group, {0, round_up(region.width, painter_.kernels.lanes)});
   if (!bundle.dense) return store(group, region, 0, 0);
   store(group, {region.top, region.left, 1, region.width}, 0, 0);
-  constexpr int64_t kPrefetchedBytes = 2048;
   const int64_t bytes = int64_t{region.width} * bundle.bytes;
-  const int64_t lead = ceil_div(kPrefetchedBytes, std::max(bytes, 4 * kCacheLine));
   for (int32_t c = bundle.lowest(); c < group.stored; c += bundle.count) {
     std::byte* const first =
         output.at(region.top, region.left, output.cell_offset(block_.first + group.first + c));
-    for (int32_t y = 1; y < region.height; ++y) {
-      std::byte* const row = first + y * output.row_stride;
-      for (int64_t i = 0; i < bytes && y + lead < region.height; i += kCacheLine) {
-        prefetch(row, lead * output.row_stride + i);
-      }
-      std::copy_n(first, bytes, row);
-    }
+    repeat_row(first, bytes, output.row_stride, region.height - 1, is_large_);
   }
 }
 
 void TilePainter::paint_edge(const Group& group, const Rows& rows, const std::byte* anchor,
                              bool direct) {
   const bool transparent = picture_.border == Border::kTransparent;
+  const Zone* const zones = strip_.zones.begin();
+  const bool inside = std::all_of(zones, zones + rows.samples() / painter_.kernels.lanes,
+                                  [](Zone zone) { return zone == Zone::kInside; });
+  if (inside && direct) return paint_inside(group, rows, anchor);
   for_each_run({0, rows.samples()}, [&](Zone zone, Range run) {
     if (zone == Zone::kBeyond) return transparent ? void() : fill(group, run);
     if (zone == Zone::kInside && direct) return blend(group, run, anchor);

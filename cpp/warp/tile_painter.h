@@ -62,6 +62,7 @@ class TilePainter {
   void for_each_run(Range samples, const Body& body) const;
 
   DrawKernel find_draw(const Group& group) const;
+  void paint_inside(const Group& group, const Rows& rows, const std::byte* anchor);
   void paint_beyond(const Group& group, const Region& region);
   void paint_edge(const Group& group, const Rows& rows, const std::byte* anchor, bool direct);
   void blend(const Group& group, Range samples, const std::byte* anchor);
@@ -85,6 +86,7 @@ class TilePainter {
   int64_t ahead_ = 0;  // See BlendTask.
   int32_t group_count_ = 0;
   Reach reach_;
+  bool is_large_;           // Whether the output is too large to stay in cache.
   bool all_direct_ = true;  // No group has to be staged.
 };
 
