@@ -209,7 +209,7 @@ HWY_INLINE Vectors<Floats, kChannels> sum_taps(const warp::Strip& strip, int64_t
 // Enough of the lanes to meet most cache lines, whichever way the samples run.
 template <int64_t kPixelBytes>
 HWY_INLINE void prefetch_taps(const std::byte* base, const LaneOffsets& at) {
-  constexpr int kStep = kPixelBytes > 4 ? 4 : 8;
+  constexpr int kStep = kPixelBytes > 2 ? 4 : 8;
   for (int lane = 0; lane < kLanes; lane += kStep) prefetch(base, at[lane]);
 }
 

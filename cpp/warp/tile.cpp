@@ -31,6 +31,11 @@ struct Interval {
   }
 };
 
+// Whether so many pixels from each of the first taps are in the image.
+bool all_within(Range first_taps, int32_t pixels, int32_t size) {
+  return first_taps.begin >= 0 && first_taps.end - 1 + pixels <= size;
+}
+
 }  // namespace
 
 // Long rows are cheapest, until they cross so many rows of the input, each on a page of its own,
@@ -93,11 +98,35 @@ Tile Tile::of(const Picture& picture, const Region& region, Reach reach) {
   const int32_t radius = std::clamp(std::max(input.height, input.width), 64, kMaxRadius);
   if (w.least < 0.5 || w.most > 2 || u.radius() > radius || v.radius() > radius) return tile;
   for (int i = 0; i < 9; ++i) tile.matrix[i] = static_cast<float>(local.entries[i]);
-  const bool inside = tile.rows.begin >= 0 && tile.rows.end - 1 + reach.taps <= input.height &&
-                      tile.columns.begin >= 0 &&
-                      tile.columns.end - 1 + reach.columns <= input.width;
+  const bool inside = all_within(tile.rows, reach.taps, input.height) &&
+                      all_within(tile.columns, reach.columns, input.width);
   tile.zone = inside ? Zone::kInside : Zone::kEdge;
   return tile;
+}
+
+Cut Tile::cut(const Image& input, Reach reach) const {
+  constexpr int64_t kLeastEdgePixels = 512;
+  const int32_t width = region.width;
+  const int32_t height = region.height;
+  if (zone == Zone::kWild && std::max(width, height) > Region::kLeastSide) {
+    return width > height ? Cut::kWidth : Cut::kHeight;
+  }
+  if (zone != Zone::kEdge || int64_t{width} * height <= kLeastEdgePixels) return Cut::kNone;
+  // How much each side moves the samples across the image's edges.
+  float across = 0;
+  float down = 0;
+  const auto add_edge = [&](int entry) {
+    across += std::abs(matrix[entry]) * static_cast<float>(width);
+    down += std::abs(matrix[entry + 1]) * static_cast<float>(height);
+  };
+  const auto crosses = [](Range first_taps, int32_t pixels, int32_t size) {
+    return !all_within(first_taps, pixels, size) && first_taps.end > 0 && first_taps.begin < size;
+  };
+  if (crosses(columns, reach.columns, input.width)) add_edge(0);
+  if (crosses(rows, reach.taps, input.height)) add_edge(3);
+  constexpr int32_t kLeastWidth = 32;
+  if (across > down && width > kLeastWidth) return Cut::kWidth;
+  return 4 * down > across && height > 2 ? Cut::kHeight : Cut::kNone;
 }
 
 bool Tile::offsets_fit(const Image& input) const {

@@ -25,6 +25,9 @@ struct Reach {
   int32_t columns;
 };
 
+// Which side of a region to halve.
+enum class Cut : uint8_t { kNone, kWidth, kHeight };
+
 // A move in the input.
 struct Step {
   int64_t rows;
@@ -57,6 +60,9 @@ struct Tile {
 
   static Tile of(const Picture& picture, const Region& region, Reach reach);
 
+  // A wild region is halved until it is tiny, and an edge so that few pixels pay for its tests.
+  Cut cut(const Image& input, Reach reach) const;
+
   // Whether 32 bits hold the bytes between any two of its taps.
   bool offsets_fit(const Image& input) const;
 
@@ -76,27 +82,20 @@ inline constexpr int32_t kMaxTileWidth = 256;
 // Cuts a region into columns, of at most `widest`, for kernels that read so many planes at once.
 Tiling tiles_of(const Picture& picture, const Region& region, int64_t planes, int32_t widest);
 
-// Calls body(tile) for the pieces of a region, which it halves until they are not wild, or tiny.
-// Those on an edge are halved too, so that few pixels pay for its tests.
+// Calls body(tile) for the pieces of a region, which it halves as Tile::cut() says.
 template <class Body>
 void for_each_tile(const Picture& picture, const Region& region, Reach reach, const Body& body) {
-  constexpr int32_t kLeastSide = Region::kLeastSide;
-  constexpr int64_t kMostEdgePixels = 2048;
   FixedArray<Region, 2 * 24> pending;  // A side is halved fewer than 24 times.
   pending[0] = region;
   for (int count = 1; count > 0;) {
     const Region next = pending[--count];
     const Tile tile = Tile::of(picture, next, reach);
-    const bool halves =
-        tile.zone == Zone::kWild
-            ? next.width > kLeastSide || next.height > kLeastSide
-            : tile.zone == Zone::kEdge && int64_t{next.height} * next.width > kMostEdgePixels;
-    if (!halves) {
+    const Cut cut = tile.cut(picture.input, reach);
+    if (cut == Cut::kNone) {
       body(tile);
       continue;
     }
-    const bool wide = next.width > next.height * (tile.zone == Zone::kWild ? 1 : 4);
-    const auto [first, second] = wide ? next.left_and_right() : next.top_and_bottom();
+    const auto [first, second] = cut == Cut::kWidth ? next.left_and_right() : next.top_and_bottom();
     pending[count++] = second;
     pending[count++] = first;
   }

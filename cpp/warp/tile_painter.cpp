@@ -1,6 +1,7 @@
 #include "warp/tile_painter.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <utility>
 
@@ -21,6 +22,10 @@ TilePainter::TilePainter(const Painter& painter, const Picture& picture, const C
   const Image& output = picture.output;
   is_large_ = (Checked(output.height) * output.width * block.count * painter.output_bytes).value() >
               kMostCachedBytes;
+  adds_outside_ = picture.border == Border::kTransparent ||
+                  (picture.border == Border::kConstant &&
+                   std::any_of(block.border.begin(), block.border.begin() + block.count,
+                               [](double value) { return value != 0 || std::signbit(value); }));
   const StripKernels& kernels = painter.kernels;
   for (int32_t first = 0; first < block.count; first += kMaxPlanes) {
     Group& group = groups_[group_count_++];
@@ -133,7 +138,7 @@ void TilePainter::paint_edge(const Group& group, const Rows& rows, const std::by
     if (zone == Zone::kBeyond) return transparent ? void() : fill(group, run);
     if (zone == Zone::kInside && direct) return blend(group, run, anchor);
     blend_staged(group, run);
-    if (zone == Zone::kInside || !is_open(picture_.border)) return;
+    if (zone == Zone::kInside || !adds_outside_) return;
     if (reach_.taps == 1) return add_outside<1>(group, rows, run);
     return reach_.taps == 2 ? add_outside<2>(group, rows, run) : add_outside<4>(group, rows, run);
   });

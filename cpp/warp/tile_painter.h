@@ -87,6 +87,7 @@ class TilePainter {
   int32_t group_count_ = 0;
   Reach reach_;
   bool is_large_;           // Whether the output is too large to stay in cache.
+  bool adds_outside_;       // Whether a tap outside the image can be anything but 0.
   bool all_direct_ = true;  // No group has to be staged.
 };
 
