@@ -60,7 +60,7 @@ Gather::Gather(Form form, Interpolation interpolation) : taps_(taps_of(interpola
 Matrix Gather::sum(const Picture& picture, const Image& background, const ChannelBlock& block,
                    const Region& region) const {
   Job job{picture, background, block, {}};
-  const Tiling tiles = tiles_of(picture, region, 1, kMaxTileWidth);
+  const Tiling tiles = tiles_of(picture, region, 1, kMaxTileWidth / 2);
   for (int64_t i = 0; i < tiles.count(); ++i) {
     for_each_tile(picture, tiles[i], {taps_, taps_}, [&](const Tile& tile) {
       if (tile.zone == Zone::kBeyond) return;

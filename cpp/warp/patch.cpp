@@ -92,7 +92,10 @@ void spread(const warp::Strip& strip, const float* gradients, int32_t rows, int3
   constexpr int64_t kApart = 4;
   for (int64_t pass = 0; pass < 2 * kApart; ++pass) {
     for (int64_t y = pass / kApart; y < rows; y += 2) {
-      for (int64_t x = pass % kApart; x < pitch; x += kApart) add(y * pitch + x);
+      for (int64_t s = y * pitch + pass % kApart; s < (y + 1) * pitch; s += kLanes) {
+        add(s);
+        if constexpr (kLanes > kApart) add(s + kApart);
+      }
     }
   }
 }

@@ -57,31 +57,34 @@ HWY_INLINE Vectors<Floats, 2> load_taps(const std::byte* base, int64_t step,
   return floats;
 }
 
-// One cell of the output's gradient, laid out as the strip is.
-HWY_INLINE void read_gradients(const warp::SlopeTask& task, int64_t cell, int64_t pitch,
-                               Plane& plane) {
-  const FloatTag d;
-  const warp::Image grad = task.picture.output;
-  const int64_t width = task.tile.region.width;
-  const int64_t by_vectors = grad.column_stride == kSizeOf<float> ? width / kLanes * kLanes : 0;
-  const int64_t ahead = task.rows.size() * grad.row_stride;
-  float* to = plane.begin();
-  for (int64_t y = task.rows.begin; y < task.rows.end; ++y, to += pitch) {
-    const std::byte* const row = grad.at(y, task.tile.region.left, grad.cell_offset(cell));
-    for (int64_t x = 0; x < by_vectors; x += kLanes) {
-      prefetch(row, ahead + x * kSizeOf<float>);
-      hn::Store(hn::LoadU(d, reinterpret_cast<const float*>(row) + x), d, to + x);
+// One cell of the output's gradient, in dense rows of whole vectors.
+struct Gradients {
+  const std::byte* data;
+  int64_t row_stride;
+};
+
+// They are the caller's own if those are such rows, or else a copy in `spare`.
+Gradients gradients_of(const warp::SlopeTask& task, int64_t cell, int64_t pitch, Plane& spare) {
+  const warp::Image& grad = task.picture.output;
+  const warp::Region& region = task.tile.region;
+  const std::byte* const first = grad.at(task.rows.begin, region.left, grad.cell_offset(cell));
+  if (grad.column_stride == kSizeOf<float> && region.width == pitch)
+    return {first, grad.row_stride};
+  for (int64_t y = 0; y < task.rows.size(); ++y) {
+    float* const to = &spare[y * pitch];
+    for (int64_t x = 0; x < region.width; ++x) {
+      to[x] =
+          *reinterpret_cast<const float*>(first + (y * grad.row_stride + x * grad.column_stride));
     }
-    for (int64_t x = by_vectors; x < pitch; ++x) {
-      to[x] = x < width ? *reinterpret_cast<const float*>(row + x * grad.column_stride) : 0;
-    }
+    std::fill(to + region.width, to + pitch, 0.0F);
   }
+  return {reinterpret_cast<const std::byte*>(spare.begin()), pitch * kSizeOf<float>};
 }
 
 // Adds one cell's share to the gradients of each sample's u and v.
 template <bool kAdjacent>
 HWY_NOINLINE HWY_FLATTEN void add_slopes(const warp::SlopeTask& task, const Strip& strip,
-                                         int64_t cell, int64_t samples, const Plane& gradients,
+                                         int64_t cell, int64_t pitch, Gradients gradients,
                                          FixedArray<Plane, 2>& HWY_RESTRICT by_point) {
   const FloatTag d;
   const warp::Image& input = task.picture.input;
@@ -89,20 +92,26 @@ HWY_NOINLINE HWY_FLATTEN void add_slopes(const warp::SlopeTask& task, const Stri
   const std::byte* const lower = opaque(upper, input.row_stride);
   const std::byte* const next = opaque(upper, task.ahead);
   const int64_t step = input.column_stride;
-  for (int64_t i = 0; i < samples; i += kLanes) {
-    if (strip.zones[static_cast<uint64_t>(i) / kLanes] != warp::Zone::kInside) continue;
-    const LaneOffsets at = lane_offsets(&strip.offset[i]);
-    for (int lane = 0; lane < kLanes; lane += 4) prefetch(next, at[lane]);
-    const auto top = load_taps<kAdjacent>(upper, step, at);
-    const auto bottom = load_taps<kAdjacent>(lower, step, at);
-    const Floats along_top = hn::Sub(top[1], top[0]);
-    const Floats twist = hn::Sub(hn::Sub(bottom[1], bottom[0]), along_top);
-    const Floats by_u = hn::MulAdd(hn::Load(d, &strip.down[i]), twist, along_top);
-    const Floats by_v =
-        hn::MulAdd(hn::Load(d, &strip.across[i]), twist, hn::Sub(bottom[0], top[0]));
-    const Floats g = hn::Load(d, &gradients[i]);
-    hn::Store(hn::MulAdd(g, by_u, hn::Load(d, &by_point[0][i])), d, &by_point[0][i]);
-    hn::Store(hn::MulAdd(g, by_v, hn::Load(d, &by_point[1][i])), d, &by_point[1][i]);
+  const int64_t height = task.rows.size();
+  const int64_t next_gradients = height * gradients.row_stride;
+  for (int64_t y = 0; y < height; ++y) {
+    const std::byte* gradient = gradients.data + y * gradients.row_stride;
+    for (int64_t i = y * pitch; i < (y + 1) * pitch; i += kLanes, gradient += sizeof(Floats)) {
+      if (strip.zones[static_cast<uint64_t>(i) / kLanes] != warp::Zone::kInside) continue;
+      const LaneOffsets at = lane_offsets(&strip.offset[i]);
+      for (int lane = 0; lane < kLanes; lane += 4) prefetch(next, at[lane]);
+      const auto top = load_taps<kAdjacent>(upper, step, at);
+      const auto bottom = load_taps<kAdjacent>(lower, step, at);
+      const Floats along_top = hn::Sub(top[1], top[0]);
+      const Floats twist = hn::Sub(hn::Sub(bottom[1], bottom[0]), along_top);
+      const Floats by_u = hn::MulAdd(hn::Load(d, &strip.down[i]), twist, along_top);
+      const Floats by_v =
+          hn::MulAdd(hn::Load(d, &strip.across[i]), twist, hn::Sub(bottom[0], top[0]));
+      prefetch(gradient, next_gradients);
+      const Floats g = hn::LoadU(d, reinterpret_cast<const float*>(gradient));
+      hn::Store(hn::MulAdd(g, by_u, hn::Load(d, &by_point[0][i])), d, &by_point[0][i]);
+      hn::Store(hn::MulAdd(g, by_v, hn::Load(d, &by_point[1][i])), d, &by_point[1][i]);
+    }
   }
 }
 
@@ -151,10 +160,9 @@ warp::Matrix sum(const warp::SlopeTask& task, const Strip& strip) {
       task.picture.input.column_stride == kSizeOf<float> ? &add_slopes<true> : &add_slopes<false>;
   FixedArray<Plane, 2> by_point;
   for (Plane& plane : by_point) std::fill_n(plane.begin(), samples, 0.0F);
-  Plane gradients;
+  Plane spare;
   for (int64_t cell = task.cells.begin; cell < task.cells.end; ++cell) {
-    read_gradients(task, cell, pitch, gradients);
-    add(task, strip, cell, samples, gradients, by_point);
+    add(task, strip, cell, pitch, gradients_of(task, cell, pitch, spare), by_point);
   }
   return sum_over_points(task, pitch, by_point);
 }

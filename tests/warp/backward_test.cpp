@@ -80,6 +80,17 @@ TEST_CASE("gradients match the reference on large images, and at whole coordinat
   });
 }
 
+TEST_CASE("a point just beside a whole coordinate has the slope of its own side") {
+  const double beside = GENERATE(-0x1p-30, 0x1p-30);
+  const askew_border border = GENERATE(ASKEW_BORDER_CONSTANT, ASKEW_BORDER_REPLICATE);
+  Random random(1);
+  Case problem = plain_case({kFloat32, ASKEW_LAYOUT_NCHW},
+                            {.channels = 2, .image = {20, 32}, .output = {24, 48}}, random);
+  problem.set_matrices({translation(beside - 8, -beside - 2)});
+  problem.set_border(border, random);
+  CHECK(matches_reference(problem, random.reals(problem.output_shape(), -1, 1)));
+}
+
 TEST_CASE("gradients match finite differences") {
   for_each_trial(trials(60), [](Random& random) {
     Case problem =

@@ -102,6 +102,17 @@ TEST_CASE("threads do not change a bit of a batch of crops") {
   });
 }
 
+// Rows of 3003 bytes start at every place in a cache line.
+TEST_CASE("an output too large for the cache gets its border value to the last byte") {
+  Random random(1);
+  Case problem =
+      plain_case({kUint8}, {.channels = 3, .image = {8, 8}, .output = {1400, 1001}}, random);
+  problem.set_matrices({translation(-600, -700)});
+  problem.warp.interpolation = ASKEW_INTERPOLATION_NEAREST;
+  problem.warp.border_value = {1, 2, 3};
+  CHECK(is_right(run_forward(problem, make_cpu_context(2)), problem));
+}
+
 TEST_CASE("warps and crops use no scratch memory") {
   const Context context = make_cpu_context(4);
   for_each_trial(30, [&](Random& random) {
