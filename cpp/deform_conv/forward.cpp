@@ -13,6 +13,7 @@
 #include "gemm/multiply.h"
 #include "gemm/pack.h"
 #include "gemm/panel.h"
+#include "gemm/weights.h"
 
 namespace askew::deform_conv {
 namespace {

@@ -5,13 +5,14 @@
 #include <cstddef>
 #include <utility>
 
+#include "base/fixed_array.h"
 #include "base/simd.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "gemm/multiply.cpp"
 #include <hwy/foreach_target.h>
 
-#include "base/simd-inl.h"
+#include "gemm/accumulate-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace askew::HWY_NAMESPACE {
@@ -25,32 +26,6 @@ using gemm::Product;
 constexpr int64_t kTileRows = HWY_TARGET == HWY_AVX3 ? 12 : 6;
 constexpr int64_t kTileVectors = HWY_ARCH_ARM_A64 ? 4 : 2;
 
-template <class Real>
-constexpr auto kLanesOf = static_cast<int64_t>(hn::MaxLanes(hn::ScalableTag<Real>()));
-
-// sum += a * b. Left to choose among the instruction's three forms, GCC shuffles the sums between
-// registers and spills some, which costs a tenth of the speed.
-template <class Vector>
-HWY_INLINE void accumulate(Vector a, Vector b, Vector& sum) {
-#if HWY_COMPILER_GCC_ACTUAL && (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3)
-  if constexpr (std::is_same_v<Vector, Floats>) {
-    asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
-  } else {
-    asm volatile("vfmadd231pd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
-  }
-#else
-  sum = hn::MulAdd(a, b, sum);
-#endif
-}
-
-// Moves a pointer where the optimiser cannot see. It would otherwise give each row of each unrolled
-// step an address of its own, and run out of registers.
-template <class Real>
-HWY_INLINE void advance(const Real*& pointer, int64_t elements) {
-  pointer += elements;
-  asm("" : "+r"(pointer));
-}
-
 // The sums of one tile, in registers.
 template <class Real, int64_t kRows, int64_t kVectors>
 class Tile {
@@ -62,11 +37,14 @@ class Tile {
     constexpr int64_t kStepsPerLine = 4;
     for_each([&](int64_t /*i*/, int64_t /*j*/, Vector& sum) HWY_ATTR { sum = hn::Zero(Tag()); });
     const Real* lower = kRows > kHalf ? left + kHalf * product.left.row_stride : left;
+    FixedArray<int64_t, kHalf> offsets{};
+    ASKEW_UNROLL
+    for (int64_t i = 1; i < kHalf; ++i) offsets[i] = opaque(i * product.left.row_stride);
     const auto step = [&]() HWY_ATTR {
-      add_products(left, lower, product.left.row_stride, right);
-      advance(left, product.left.column_stride);
-      if constexpr (kRows > kHalf) advance(lower, product.left.column_stride);
-      advance(right, product.right_stride);
+      add_products(left, lower, offsets, right);
+      left = opaque(left + product.left.column_stride);
+      if constexpr (kRows > kHalf) lower = opaque(lower + product.left.column_stride);
+      right = opaque(right + product.right_stride);
     };
     for (int64_t steps = product.depth; steps >= kStepsPerLine; steps -= kStepsPerLine) {
       if (pending > 0) lookahead->prefetch(--pending);
@@ -80,20 +58,25 @@ class Tile {
   }
 
   HWY_INLINE void add(Matrix<const Real> start) {
+    const Real* row = start.data;
     if (start.column_stride == 0) {
-      for_each([&](int64_t i, int64_t /*j*/, Vector& sum) HWY_ATTR {
-        sum = hn::Add(hn::Set(Tag(), start.data[i * start.row_stride]), sum);
+      for_each([&](int64_t i, int64_t j, Vector& sum) HWY_ATTR {
+        if (i > 0 && j == 0) row = opaque(row + start.row_stride);
+        sum = hn::Add(hn::Set(Tag(), *row), sum);
       });
     } else {
       for_each([&](int64_t i, int64_t j, Vector& sum) HWY_ATTR {
-        sum = hn::Add(hn::LoadU(Tag(), start.data + i * start.row_stride + j), sum);
+        if (i > 0 && j == 0) row = opaque(row + start.row_stride);
+        sum = hn::Add(hn::LoadU(Tag(), row + j), sum);
       });
     }
   }
 
-  HWY_INLINE void store(Real* to, int64_t stride) {
-    for_each([&](int64_t i, int64_t j, Vector& sum)
-                 HWY_ATTR { hn::StoreU(sum, Tag(), to + i * stride + j); });
+  HWY_INLINE void store(Real* row, int64_t stride) {
+    for_each([&](int64_t i, int64_t j, Vector& sum) HWY_ATTR {
+      if (i > 0 && j == 0) row = opaque(row + stride);
+      hn::StoreU(sum, Tag(), row + j);
+    });
   }
 
  private:
@@ -114,14 +97,14 @@ class Tile {
   }
 
   // Those of one column of the left side and one row of the right.
-  HWY_INLINE void add_products(const Real* upper, const Real* lower, int64_t stride,
-                               const Real* right) {
+  HWY_INLINE void add_products(const Real* upper, const Real* lower,
+                               const FixedArray<int64_t, kHalf>& offsets, const Real* right) {
     Vector row[kVectors];  // NOLINT(*-avoid-c-arrays)
     ASKEW_UNROLL
     for (int64_t j = 0; j < kVectors; ++j) row[j] = hn::LoadU(Tag(), right + j * kLanesOf<Real>);
     ASKEW_UNROLL
     for (int64_t i = 0; i < kRows; ++i) {
-      const Vector factor = hn::Set(Tag(), (i < kHalf ? upper : lower)[i % kHalf * stride]);
+      const Vector factor = hn::Set(Tag(), (i < kHalf ? upper : lower)[offsets[i % kHalf]]);
       ASKEW_UNROLL
       for (int64_t j = 0; j < kVectors; ++j) accumulate(factor, row[j], sums_[i][j]);
     }

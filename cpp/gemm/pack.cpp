@@ -54,17 +54,6 @@ PackedLayout::PackedLayout(const Filter& filter, DType dtype)
       bytes((Checked(filter.depth() + 1) * biases * std::max<int64_t>(size_of(dtype), 4)).value()) {
 }
 
-View split_groups(const View& weight, int64_t groups) {
-  const Shape& shape = weight.shape;
-  const Axes& strides = weight.strides;
-  const int64_t outputs = shape[0] / groups;
-  View split = weight;
-  split.shape = Shape::of(groups, outputs, shape[1], shape[2], shape[3]);
-  split.strides = {
-      {groups == 1 ? 0 : outputs * strides[0], strides[0], strides[1], strides[2], strides[3]}};
-  return split;
-}
-
 void pack(Executor& executor, const Filter& filter, const View& weight, const View* bias,
           void* packed) {
   const PackedLayout layout(filter, weight.dtype);

@@ -27,9 +27,6 @@ struct PackedLayout {
   }
 };
 
-// [G*O,I,H,W] as [G,O,I,H,W].
-View split_groups(const View& weight, int64_t groups);
-
 // `weight` is [G,O,I,H,W], of any floating-point type and strides. `bias` is [G*O] or null.
 // `packed` is aligned to a cache line.
 void pack(Executor& executor, const Filter& filter, const View& weight, const View* bias,

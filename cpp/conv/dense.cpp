@@ -1,0 +1,196 @@
+#include "conv/dense.h"
+
+#include <algorithm>
+#include <new>
+
+#include "base/scratch.h"
+#include "conv/unfold.h"
+#include "gemm/multiply.h"
+
+namespace askew::conv {
+namespace {
+
+constexpr int64_t kPanelDepth = 256;
+
+// Whichever wastes less: lanes that are left empty, or time on a transposition.
+Lanes choose_lanes(const Problem& problem, const Map& input, const Map& output) {
+  constexpr double kTranspose = 3;  // An element, in multiply-adds.
+  const int64_t lanes = gemm::register_tile(output.dtype()).lanes;
+  const auto outputs = static_cast<double>(problem.filter.outputs);
+  const auto depth = static_cast<double>(problem.filter.depth());
+  // A strip of one vector runs at three quarters of the speed.
+  const auto waste = [&](int64_t count) {
+    const int64_t vectors = ceil_div(count, lanes);
+    return (static_cast<double>(vectors) + (vectors % 2 == 1 ? 1.0 / 3 : 0)) *
+           static_cast<double>(lanes) / static_cast<double>(count);
+  };
+  const double by_outputs =
+      waste(problem.filter.outputs) + (output.is_planar() ? kTranspose / depth : 0);
+  const double by_pixels = waste(problem.output_pixels()) +
+                           (input.is_planar() ? 0 : kTranspose / outputs) +
+                           (output.is_planar() ? 0 : kTranspose / depth);
+  return by_pixels < by_outputs ? Lanes::kPixels : Lanes::kOutputs;
+}
+
+Tiling cut_tiles(const Problem& problem, DType dtype, Lanes lanes, int workers) {
+  const gemm::RegisterTile registers = gemm::register_tile(dtype);
+  const int64_t unit = lanes == Lanes::kPixels ? registers.columns : registers.rows;
+  const int64_t depth = std::min(problem.filter.depth(), kPanelDepth);
+  const int64_t pixels = std::clamp<int64_t>(32768 / depth, 240, 768);
+  return {problem,
+          ceil_div(problem.filter.outputs, registers.columns),
+          {.most_pixels = pixels / unit * unit,
+           .least_pixels = 96,
+           .pixel_unit = unit,
+           .most_strips = Multiplier::kMaxTileOutputs / registers.columns,
+           .groups = 1},
+          problem.images,
+          workers};
+}
+
+// Room for `count` elements in an odd number of cache lines, which spreads rows over all the sets.
+int64_t spread_stride(int64_t count, DType dtype) {
+  const int64_t line = kCacheLine / real_bytes(dtype);
+  return (ceil_div(count, line) | 1) * line;
+}
+
+bool fits_panel(const gemm::Cursor& cursor, int64_t first) {
+  return !cursor.done() && cursor.rows().end - first <= kPanelDepth;
+}
+
+}  // namespace
+
+Checked DensePass::cycles(const Problem& problem) {
+  const gemm::Filter& filter = problem.filter;
+  return Checked(ceil_div(problem.output_pixels(), 16)) * (filter.outputs + 4) *
+         (filter.depth() + 4) * filter.groups * problem.images;
+}
+
+DensePass::DensePass(const Forward& step, int workers)
+    : problem_(step.problem),
+      input_(&step.input),
+      output_(step.output),
+      lanes_(choose_lanes(problem_, input_, Map(&output_))),
+      tiling_(cut_tiles(problem_, output_.dtype, lanes_, workers)),
+      planar_panel_(lanes_ == Lanes::kPixels || input_.is_planar()) {
+  const DType dtype = output_.dtype;
+  const int64_t depth = std::min(problem_.filter.depth(), kPanelDepth);
+  const int64_t pixels = tiling_.most_pixels();
+  panel_stride_ = spread_stride(planar_panel_ ? pixels : depth, dtype);
+  ScratchLayout worker;
+  worker.add(kSizeOf<gemm::Lookahead>);
+  panel_at_ = worker.add((planar_panel_ ? depth : pixels) * panel_stride_ * real_bytes(dtype));
+  sums_at_ = worker.add(Multiplier::sums_bytes(tiling_, dtype));
+  worker_bytes_ = worker.bytes();
+}
+
+void DensePass::run(Executor& executor, const void* weights, std::byte* scratch) const {
+  const Multiplier multiplier(problem_.filter, weights, output_, lanes_);
+  const int64_t tiles = problem_.images * tiling_.tiles_per_image();
+  with_real_of(output_.dtype, [&]<class Real>(Real /*type*/) {
+    executor.parallel_for(tiles, tiling_.workers(), [&](int64_t item, int worker) {
+      const Tile next = tiling_.tile(item + 1);
+      compute<Real>(multiplier, tiling_.tile(item), item + 1 < tiles ? &next : nullptr,
+                    scratch + worker * worker_bytes_);
+    });
+  });
+}
+
+template <class Real>
+void DensePass::compute(const Multiplier& multiplier, const Tile& tile, const Tile* next,
+                        std::byte* scratch) const {
+  gemm::Lookahead& lookahead = *new (scratch) gemm::Lookahead;
+  for (gemm::Cursor cursor(problem_.filter, tile.groups.begin); !cursor.done();) {
+    const Panel<Real> panel =
+        make_panel(tile, cursor, reinterpret_cast<Real*>(scratch + panel_at_));
+    lookahead.clear();
+    if (!cursor.done()) {
+      expect_panel(lookahead, tile, cursor);
+    } else if (next != nullptr) {
+      expect_panel(lookahead, *next, gemm::Cursor(problem_.filter, next->groups.begin));
+    }
+    multiplier.multiply(tile, panel, reinterpret_cast<Real*>(scratch + sums_at_), lookahead);
+  }
+}
+
+// A 1x1 kernel that visits every pixel needs no copy, unless the strides are awkward.
+bool DensePass::reads_in_place(const Tile& tile) const {
+  const auto is_identity = [](const WindowAxis& axis) {
+    return axis.kernel == 1 && axis.step.before == 0 && axis.step.stride == 1 &&
+           axis.output == axis.input;
+  };
+  if (!is_identity(problem_.y) || !is_identity(problem_.x)) return false;
+  if (!input_.is_real() || !input_.has_dense_rows()) return false;
+  const int64_t stride = planar_panel_ ? input_.channel_stride() : input_.column_stride();
+  if ((planar_panel_ ? input_.column_stride() : input_.channel_stride()) != 1) return false;
+  if (lanes_ == Lanes::kPixels &&
+      tile.pixels.size() % gemm::register_tile(input_.dtype()).lanes != 0)
+    return false;
+  return stride * input_.element_bytes() % 1024 != 0 && lanes_ == Lanes::kOutputs;
+}
+
+template <class Real>
+Panel<Real> DensePass::make_panel(const Tile& tile, gemm::Cursor& cursor, Real* memory) const {
+  const int64_t group = tile.groups.begin;
+  const int64_t first = cursor.rows().begin;
+  if (reads_in_place(tile)) {
+    const Real* const data = input_.at<Real>(tile.image, cursor.run().begin, 0, tile.pixels.begin);
+    while (fits_panel(cursor, first)) cursor.advance();
+    return {{data, input_.column_stride(), input_.channel_stride()},
+            group,
+            {first, cursor.rows().begin}};
+  }
+
+  const Matrix<Real> panel = planar_panel_ ? Matrix<Real>{memory, 1, panel_stride_}
+                                           : Matrix<Real>{memory, panel_stride_, 1};
+  while (fits_panel(cursor, first)) {
+    Patch patch{tile.image, tile.pixels, {cursor.tap(), cursor.tap()}, cursor.run()};
+    Real* const start = panel.at(0, cursor.rows().begin - first);
+    // With one tap, the runs follow each other in the panel as they do in the input.
+    const bool pointwise = problem_.filter.taps() == 1;
+    do {
+      patch.taps.end = cursor.tap() + 1;
+      patch.channels.end = cursor.run().end;
+      cursor.advance();
+    } while (fits_panel(cursor, first) && (pointwise || cursor.tap() > 0));
+    unfold<Real>(problem_, input_, patch, {start, panel.row_stride, panel.column_stride});
+  }
+  const Range rows{first, cursor.rows().begin};
+  if (lanes_ == Lanes::kPixels) {
+    // The spare lanes are multiplied too, and subnormal leftovers would be slow.
+    const int64_t end = round_up(tile.pixels.size(), gemm::register_tile(output_.dtype).lanes);
+    for (int64_t pixel = tile.pixels.size(); pixel < end; ++pixel) {
+      for (int64_t row = 0; row < rows.size(); ++row) *panel.at(pixel, row) = 0;
+    }
+  }
+  return {panel, group, rows};
+}
+
+// The input that the panel from `cursor` on reads first.
+void DensePass::expect_panel(gemm::Lookahead& lookahead, const Tile& tile,
+                             gemm::Cursor cursor) const {
+  Range channels{cursor.run().end, cursor.run().end};
+  if (cursor.tap() == 0) channels.begin = cursor.run().begin;
+  for (const int64_t first = cursor.rows().begin; fits_panel(cursor, first); cursor.advance()) {
+    channels.end = cursor.run().end;
+  }
+  // From the first tap of the first pixel to the last tap of the last.
+  const auto position = [&](int64_t pixel, int64_t tap_y, int64_t tap_x) {
+    const WindowAxis& y = problem_.y;
+    const WindowAxis& x = problem_.x;
+    const int64_t row = int64_t{y.origin(pixel / x.output)} + y.reach(tap_y);
+    const int64_t column = int64_t{x.origin(pixel % x.output)} + x.reach(tap_x);
+    return std::clamp<int64_t>(row * x.input + std::clamp<int64_t>(column, 0, x.input - 1), 0,
+                               problem_.input_pixels() - 1);
+  };
+  const Range pixels{
+      position(tile.pixels.begin, 0, 0),
+      position(tile.pixels.end - 1, problem_.y.kernel - 1, problem_.x.kernel - 1) + 1};
+  // With wide rows, or a long stride or dilation, most of that is never read.
+  if (channels.size() == 0 || pixels.size() / 4 / problem_.filter.taps() > tile.pixels.size()) {
+    return;
+  }
+  input_.expect(lookahead, tile.image, channels, pixels);
+}
+
+}  // namespace askew::conv

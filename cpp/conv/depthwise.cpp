@@ -1,0 +1,200 @@
+#include "conv/depthwise.h"
+
+#include <algorithm>
+
+#include "base/scratch.h"
+#include "gemm/multiply.h"
+
+namespace askew::conv {
+namespace {
+
+// The input positions from the first window of `outputs` to the last. They may be none.
+Range reach_of(const WindowAxis& axis, Range outputs) {
+  const int64_t begin = std::clamp<int64_t>(axis.origin(outputs.begin), 0, axis.input);
+  return {begin, std::clamp(axis.origin(outputs.end - 1) + axis.extent(), begin, axis.input)};
+}
+
+// The most input positions that so many outputs reach.
+int64_t most_reach(const WindowAxis& axis, int64_t outputs) {
+  return std::min((std::min(outputs, axis.output) - 1) * axis.step.stride + axis.extent(),
+                  axis.input);
+}
+
+// How many parts to cut an axis into, so that each reaches about `positions`. Neighbours both stage
+// the positions between them, so no part is shorter than the window.
+int64_t parts_of(const WindowAxis& axis, int64_t positions) {
+  return ceil_div(axis.output,
+                  std::max<int64_t>(std::max(positions, axis.extent()) / axis.step.stride, 1));
+}
+
+// Calls visit(row, pixel of the block, pixels) for each piece of the block that is evenly spaced in
+// `map`.
+template <class Visit>
+void for_each_line(const Map& map, Range rows, Range columns, const Visit& visit) {
+  if (columns.size() == map.view().shape[3] && map.has_dense_rows()) {
+    return visit(rows.begin, 0, rows.size() * columns.size());
+  }
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
+    visit(row, (row - rows.begin) * columns.size(), columns.size());
+  }
+}
+
+template <class T>
+Block<T> block_in(const Map& map, int64_t image, int64_t channel, Range rows, Range columns) {
+  return {map.at<T>(image, channel, rows.begin, columns.begin), map.row_stride(),
+          map.column_stride(), rows, columns};
+}
+
+}  // namespace
+
+bool DepthwisePass::suits(const gemm::Filter& filter) {
+  return filter.inputs == 1 && filter.groups >= 4 && filter.outputs <= 4 &&
+         filter.width <= kMaxSweptWidth;
+}
+
+Checked DepthwisePass::cycles(const Problem& problem) {
+  return Checked(ceil_div(problem.output_pixels(), 8)) * (problem.filter.taps() + 3) *
+         problem.outputs() * problem.images;
+}
+
+DepthwisePass::DepthwisePass(const Forward& step, int workers)
+    : problem_(step.problem),
+      input_(&step.input),
+      output_(&step.output),
+      layout_(problem_.filter, output_.dtype()),
+      lanes_(gemm::register_tile(output_.dtype()).lanes),
+      workers_(workers) {
+  const auto can_sweep = [&](const Map& map) {
+    return map.is_real() && map.channel_stride() == 1 && problem_.channels() >= lanes_;
+  };
+  stages_input_ = !can_sweep(input_);
+  stages_output_ = !can_sweep(output_) || problem_.filter.outputs > 1;
+  cut_pieces();
+  workers_ = static_cast<int>(std::min<int64_t>(workers, pieces()));
+
+  const int64_t rows = ceil_div(problem_.y.output, row_parts_);
+  const int64_t columns =
+      std::min(ceil_div(ceil_div(problem_.x.output, kSweptColumns), column_parts_) * kSweptColumns,
+               problem_.x.output);
+  const int64_t vectors = ceil_div(problem_.channels() / lanes_, channel_parts_) + 1;
+  const Checked pixel_bytes = Checked(vectors) * lanes_ * real_bytes(output_.dtype());
+  ScratchLayout worker;
+  if (stages_input_) {
+    worker.add(pixel_bytes * most_reach(problem_.y, rows) * most_reach(problem_.x, columns));
+  }
+  if (stages_output_) output_at_ = worker.add(pixel_bytes * rows * columns);
+  worker_bytes_ = worker.bytes();
+}
+
+void DepthwisePass::cut_pieces() {
+  const int64_t vectors = std::max<int64_t>(problem_.channels() / lanes_, 1);
+  if (!stages_input_ && !stages_output_) {
+    // The windows of a few rows share their pixels while those are in the first-level cache.
+    row_parts_ = ceil_div(problem_.y.output, 4);
+    const int64_t sets = problem_.images * row_parts_;
+    if (sets < 4 * workers_ && workers_ > 1) {
+      row_parts_ = std::min(problem_.y.output, round_up(row_parts_, workers_));
+      column_parts_ = std::clamp<int64_t>(workers_ / (problem_.images * row_parts_), 1,
+                                          ceil_div(problem_.x.output, kSweptColumns));
+    }
+    return;
+  }
+  // Planes are read in long runs, a vector of them at a time. Interleaved channels come in lines.
+  constexpr int64_t kStageBytes = 32 << 10;
+  constexpr int64_t kMostWidth = 256;
+  const int64_t stage_vectors = kStageBytes / (lanes_ * real_bytes(output_.dtype()));
+  const int64_t least = input_.is_planar() && output_.is_planar() ? 1 : 4;
+  column_parts_ =
+      std::min(parts_of(problem_.x, kMostWidth), ceil_div(problem_.x.output, kSweptColumns));
+  const int64_t width = std::max(ceil_div(problem_.x.input, column_parts_),
+                                 ceil_div(problem_.x.output, column_parts_));
+  row_parts_ = parts_of(problem_.y, std::max<int64_t>(stage_vectors / least / width, 8));
+  const int64_t height = ceil_div(std::max(problem_.y.input, problem_.y.output), row_parts_);
+  channel_parts_ =
+      ceil_div(vectors, std::clamp<int64_t>(stage_vectors / 2 / width / height, least, 8));
+}
+
+// Each piece continues the memory of the last.
+DepthwisePass::Piece DepthwisePass::piece(int64_t index) const {
+  const auto take = [&](int64_t parts) {
+    const int64_t part = index % parts;
+    index /= parts;
+    return part;
+  };
+  const bool planar = input_.is_planar();
+  int64_t channel_part = planar ? 0 : take(channel_parts_);
+  const Range blocks =
+      even_part(ceil_div(problem_.x.output, kSweptColumns), column_parts_, take(column_parts_));
+  const Range rows = even_part(problem_.y.output, row_parts_, take(row_parts_));
+  if (planar) channel_part = take(channel_parts_);
+  // The last part also takes the channels that fill no vector.
+  const Range vectors = even_part(problem_.channels() / lanes_, channel_parts_, channel_part);
+  return {
+      .image = index,
+      .rows = rows,
+      .columns = {blocks.begin * kSweptColumns,
+                  std::min(blocks.end * kSweptColumns, problem_.x.output)},
+      .channels = {vectors.begin * lanes_,
+                   channel_part + 1 < channel_parts_ ? vectors.end * lanes_ : problem_.channels()}};
+}
+
+void DepthwisePass::run(Executor& executor, const void* weights, std::byte* scratch) const {
+  with_real_of(output_.dtype(), [&]<class Real>(Real /*type*/) {
+    executor.parallel_for(pieces(), workers_, [&](int64_t item, int worker) {
+      compute(piece(item), static_cast<const Real*>(weights), scratch + worker * worker_bytes_);
+    });
+  });
+}
+
+template <class Real>
+Block<const Real> DepthwisePass::load(const Piece& piece, Real* stage) const {
+  const Range rows = reach_of(problem_.y, piece.rows);
+  const Range columns = reach_of(problem_.x, piece.columns);
+  if (rows.size() == 0 || columns.size() == 0) return {};
+  if (!stages_input_) {
+    return block_in<const Real>(input_, piece.image, piece.channels.begin, rows, columns);
+  }
+  const int64_t channels = piece.channels.size();
+  const int64_t stride = round_up(channels, lanes_);
+  if (channels < lanes_) std::fill_n(stage, rows.size() * columns.size() * stride, Real{0});
+  for_each_line(input_, rows, columns, [&](int64_t row, int64_t pixel, int64_t pixels) {
+    read_matrix<Real>(
+        input_.pixels_by_channels(piece.image, piece.channels.begin, row, columns.begin),
+        {stage + pixel * stride, stride, 1}, pixels, channels);
+  });
+  return {stage, columns.size() * stride, stride, rows, columns};
+}
+
+template <class Real>
+void DepthwisePass::compute(const Piece& piece, const Real* weights, std::byte* scratch) const {
+  const int64_t channels = piece.channels.size();
+  const int64_t stride = round_up(channels, lanes_);
+  Real* const stage = reinterpret_cast<Real*>(scratch + output_at_);
+  Sweep<Real> job{.y = problem_.y,
+                  .x = problem_.x,
+                  .input = load(piece, reinterpret_cast<Real*>(scratch)),
+                  .output = stages_output_
+                                ? Block<Real>{stage, piece.columns.size() * stride, stride,
+                                              piece.rows, piece.columns}
+                                : block_in<Real>(output_, piece.image, piece.channels.begin,
+                                                 piece.rows, piece.columns),
+                  .channels = std::max(channels, lanes_),
+                  .weights = nullptr,
+                  .weight_stride = layout_.row_size};
+
+  const int64_t multiplier = problem_.filter.outputs;
+  for (int64_t output = 0; output < multiplier; ++output) {
+    job.weights = weights + output * layout_.rows * layout_.row_size + piece.channels.begin;
+    sweep(job);
+    if (!stages_output_) continue;
+    for_each_line(
+        output_, piece.rows, piece.columns, [&](int64_t row, int64_t pixel, int64_t pixels) {
+          ViewMatrix to = output_.pixels_by_channels(
+              piece.image, piece.channels.begin * multiplier + output, row, piece.columns.begin);
+          to.column_stride *= multiplier;
+          write_matrix<Real>({stage + pixel * stride, stride, 1}, to, pixels, channels);
+        });
+  }
+}
+
+}  // namespace askew::conv

@@ -1,0 +1,59 @@
+// The second half of a convolution, ordinary or deformable: from a panel of samples to the output.
+#pragma once
+
+#include <cstdint>
+
+#include "base/copy_matrix.h"
+#include "conv/map.h"
+#include "conv/tiling.h"
+#include "gemm/filter.h"
+#include "gemm/lookahead.h"
+#include "gemm/pack.h"
+
+namespace askew::conv {
+
+// What the lanes of the product's vectors hold. Both give the same bits.
+enum class Lanes {
+  kOutputs,
+  kPixels,  // The panel's pixels are contiguous, and can be read up to a whole vector.
+};
+
+// A tile's samples for some consecutive rows of one group's filter.
+template <class Real>
+struct Panel {
+  Matrix<const Real> samples;  // Pixels by rows.
+  int64_t group;
+  Range rows;
+};
+
+class Multiplier {
+ public:
+  // Wider layers are sampled once for each so many outputs, which bounds a worker's sums.
+  static constexpr int64_t kMaxTileOutputs = 1024;
+
+  // `weights` come from gemm::pack.
+  Multiplier(const gemm::Filter& filter, const void* weights, const View& output, Lanes lanes);
+
+  // The scratch memory in which a worker keeps a tile's sums from one panel to the next.
+  static int64_t sums_bytes(const Tiling& tiling, DType dtype);
+
+  // A group's panels come in order. The first starts from the bias, and the last completes the
+  // output.
+  template <class Real>
+  void multiply(const Tile& tile, const Panel<Real>& panel, Real* sums,
+                gemm::Lookahead& lookahead) const;
+
+ private:
+  template <class Real>
+  void expect_next_weights(const Tile& tile, const Panel<Real>& panel, int64_t strip,
+                           gemm::Lookahead& lookahead) const;
+
+  gemm::Filter filter_;
+  gemm::PackedLayout layout_;
+  const void* weights_;
+  Map output_;
+  Lanes lanes_;
+  int64_t vector_;  // Its lanes.
+};
+
+}  // namespace askew::conv

@@ -1,0 +1,46 @@
+// The multiply-add of kernels that keep many sums in registers.
+#if defined(ASKEW_GEMM_ACCUMULATE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ASKEW_GEMM_ACCUMULATE_INL_H
+#undef ASKEW_GEMM_ACCUMULATE_INL_H
+#else
+#define ASKEW_GEMM_ACCUMULATE_INL_H
+#endif
+
+#include <cstdint>
+#include <type_traits>
+
+#include "base/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace askew::HWY_NAMESPACE {
+
+template <class Real>
+inline constexpr auto kLanesOf = static_cast<int64_t>(hn::MaxLanes(hn::ScalableTag<Real>()));
+
+// sum += a * b. Left to choose among the instruction's three forms, GCC shuffles the sums between
+// registers and spills some, which costs a tenth of the speed.
+template <class Vector>
+HWY_INLINE void accumulate(Vector a, Vector b, Vector& sum) {
+#if HWY_COMPILER_GCC_ACTUAL && (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3)
+  if constexpr (std::is_same_v<Vector, Floats>) {
+    asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+  } else {
+    asm volatile("vfmadd231pd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+  }
+#else
+  sum = hn::MulAdd(a, b, sum);
+#endif
+}
+
+// Hides how a pointer or a stride was derived. The optimiser would otherwise give each access of an
+// unrolled loop an address of its own, and run out of registers.
+template <class T>
+HWY_INLINE T opaque(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
+}  // namespace askew::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
