@@ -23,15 +23,20 @@ askew_add_test_library(askew_test_support
   support/child.cpp
   support/device.cpp
   support/dtype.cpp
+  support/float_dtypes.cpp
   support/handles.cpp
   support/host_loops.cpp
   support/layout.cpp
+  support/operation.cpp
   support/pages.cpp
   support/random.cpp
   support/share.cpp
   support/small_stack.cpp
   support/verdict.cpp
-  # The runtime's tests take this operator as their workload.
+  # The runtime's tests take these operators as their workload.
+  conv/call.cpp
+  conv/cases.cpp
+  deform_conv/backward_call.cpp
   deform_conv/call.cpp
   deform_conv/cases.cpp)
 target_link_libraries(askew_test_support PUBLIC askew_reference)

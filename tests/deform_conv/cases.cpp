@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <ostream>
 #include <stdexcept>
@@ -10,6 +11,7 @@
 #include "reference/conv.h"
 #include "support/backend.h"
 #include "support/dtype.h"
+#include "support/sweeps.h"
 
 namespace askew::test::deform_conv {
 
@@ -32,11 +34,8 @@ Dims Sizes::offset() const {
 }
 
 std::ostream& operator<<(std::ostream& stream, const Sizes& sizes) {
-  const auto list = [](const auto& values) { return to_text({values.begin(), values.end()}); };
-  return stream << "input " << list(sizes.input()) << ", weight " << list(sizes.weight()) << ", "
-                << sizes.offset_groups << " offset groups, stride " << list(sizes.window.stride)
-                << ", padding " << list(sizes.window.padding) << ", dilation "
-                << list(sizes.window.dilation);
+  return stream << "input " << to_text(sizes.input()) << ", weight " << to_text(sizes.weight())
+                << ", " << sizes.offset_groups << " offset groups, " << describe(sizes.window);
 }
 
 Sizes random_sizes(Random& random) {
@@ -58,6 +57,18 @@ Sizes random_sizes(Random& random) {
   return sizes;
 }
 
+Sizes random_many_group_sizes(Random& random) {
+  Sizes sizes = random_sizes(random);
+  sizes.batch = random.integer(1, 2);
+  sizes.groups = random.pick({3, 7, 8, 12, 16, 17, 24, 32, 40, 70});
+  const int64_t width = random.pick({1, 1, 1, 2, 3, 4, 8});
+  sizes.channels = sizes.groups * width;
+  sizes.outputs = sizes.groups * random.pick<int64_t>({width, width, 1, 2, 3});
+  const int64_t divisor = std::gcd(sizes.channels, random.integer(2, 8));
+  sizes.offset_groups = random.pick<int64_t>({1, 1, divisor, sizes.groups});
+  return sizes;
+}
+
 DeformConv random_case(const Sizes& sizes, Random& random) {
   const int64_t terms = element_count(sizes.weight()) / sizes.outputs;
   const double gain = 3 / std::sqrt(static_cast<double>(terms));
@@ -71,12 +82,63 @@ DeformConv random_case(const Sizes& sizes, Random& random) {
           .window = sizes.window};
 }
 
-Array expected(DeformConv conv, askew_dtype dtype) {
+void kill_some_samples(DeformConv& conv, Random& random) {
+  constexpr double kInf = std::numeric_limits<double>::infinity();
+  constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+  const int64_t pixels = conv.offset.size(2) * conv.offset.size(3);
+  for (int64_t i = 0; i < conv.offset.count() / 2; ++i) {
+    if (!random.one_in(5)) continue;
+    const int64_t plane = 2 * (i / pixels) + random.integer(0, 1);
+    conv.offset[plane * pixels + i % pixels] =
+        random.pick({kNan, kInf, -kInf, 3e38, -3e38, 0x1p31, -0x1p31, 0x1p32, 1e4, -1e4});
+    if (conv.mask) (*conv.mask)[i] = random.pick({kNan, kInf, 1.0});
+  }
+}
+
+DeformConv worked_example() {
+  return {.input = Array::of({1, 1, 2, 2}, {1, 2, 3, 4}),
+          .offset = Array::of({1, 4, 2, 1}, {0.5, 0, 0.25, -1, -0.5, 0, 0, 0}),
+          .weight = Array::of({1, 1, 1, 2}, {2, -1}),
+          .bias = Array({1}, 1),
+          .mask = Array::of({1, 2, 2, 1}, {1, 1, 0.5, 1})};
+}
+
+DeformConv box_filter(const Array& input) {
+  return {.input = input,
+          .offset = Array({input.size(0), 18, input.size(2), input.size(3)}),
+          .weight = Array({1, input.size(1), 3, 3}, 1),
+          .window = kPadOne};
+}
+
+DeformConv one_sample(double y, double x, double mask) {
+  return {.input = Array::of({1, 1, 2, 2}, {1, 2, 3, 4}),
+          .offset = Array::of({1, 2, 1, 1}, {y, x}),
+          .weight = Array({1, 1, 1, 1}, 1),
+          .mask = Array({1, 1, 1, 1}, mask),
+          .window = {.stride = {2, 2}}};
+}
+
+DeformConv striped_row(int64_t width) {
+  DeformConv conv{.input = Array({1, 1, 1, width}),
+                  .offset = Array({1, 2, 1, width}),
+                  .weight = Array({1, 1, 1, 1}, 1)};
+  for (int64_t x = 0; x < width; ++x) {
+    conv.input[x] = static_cast<double>(x % 2);
+    conv.offset(0, 1, 0, x) = 0.25;
+  }
+  return conv;
+}
+
+DeformConv stored(DeformConv conv, askew_dtype dtype) {
   for (Array* array : {&conv.input, &conv.offset, &conv.weight, conv.bias ? &*conv.bias : nullptr,
                        conv.mask ? &*conv.mask : nullptr}) {
     if (array != nullptr) *array = rounded(std::move(*array), dtype);
   }
-  return reference::forward(conv);
+  return conv;
+}
+
+Array expected(const DeformConv& conv, askew_dtype dtype) {
+  return reference::forward(stored(conv, dtype));
 }
 
 double tolerance(const DeformConv& conv, askew_dtype dtype) {

@@ -39,11 +39,29 @@ std::ostream& operator<<(std::ostream& stream, const Sizes& sizes);
 // Small, with every option in play.
 Sizes random_sizes(Random& random);
 
+// Groups of one or a few channels. Their offset groups are wider, narrower or the same.
+Sizes random_many_group_sizes(Random& random);
+
 // With a bias and a mask. Outputs are of order one, and offsets often leave the image.
 DeformConv random_case(const Sizes& sizes, Random& random);
 
+// Gives a fifth of the samples a huge or non-finite offset, and often such a mask.
+void kill_some_samples(DeformConv& conv, Random& random);
+
+// The manual's example, whose output is [5, -3].
+DeformConv worked_example();
+// Zero offsets and a 3x3 kernel of ones: each output is the sum of a neighbourhood.
+DeformConv box_filter(const Array& input);
+// Samples [[1, 2], [3, 4]] once, at (y, x).
+DeformConv one_sample(double y, double x, double mask);
+// A row of 0, 1, 0, 1 and so on, with each sample a quarter of a pixel to the right.
+DeformConv striped_row(int64_t width);
+
+// The case with the values that tensors of `dtype` would hold.
+DeformConv stored(DeformConv conv, askew_dtype dtype);
+
 // What the reference makes of the case's values once they are stored as `dtype`.
-Array expected(DeformConv conv, askew_dtype dtype);
+Array expected(const DeformConv& conv, askew_dtype dtype);
 
 // The documented accuracy, for is_close().
 double tolerance(const DeformConv& conv, askew_dtype dtype);

@@ -3,15 +3,17 @@
 #include <array>
 #include <cstddef>
 #include <initializer_list>
-#include <vector>
+#include <string>
 
+#include "deform_conv/backward_call.h"
 #include "deform_conv/call.h"
 #include "deform_conv/cases.h"
 #include "support/catch.h"
 #include "support/host_loops.h"
 #include "support/pages.h"
 #include "support/small_stack.h"
-#include "support/trials.h"
+#include "support/typed_trials.h"
+#include "support/untouchables.h"
 
 namespace askew::test::deform_conv {
 namespace {
@@ -23,6 +25,7 @@ constexpr std::array kParallelSizes = {
     Sizes{.channels = 19, .outputs = 21, .image = {41, 43}},
     Sizes{.channels = 150, .outputs = 300, .image = {3, 4}},
     Sizes{.channels = 60, .outputs = 48, .image = {27, 28}, .groups = 6, .offset_groups = 4},
+    Sizes{.channels = 72, .outputs = 72, .image = {33, 35}, .groups = 72},
     Sizes{.batch = 37, .channels = 12, .outputs = 20, .image = {5, 7}},
 };
 
@@ -50,7 +53,7 @@ TEST_CASE("threads and host loops do not change a bit of the result") {
 }
 
 TEST_CASE("random shapes that are worth sharing give the same bits on any number of threads") {
-  for_each_trial(30, [](Random& random) {
+  for_each_typed_trial(18, [](askew_dtype dtype, Random& random) {
     Sizes sizes = random_sizes(random);
     sizes.batch = random.pick({1, 2, 5});
     for (int64_t& side : sizes.image) side += random.integer(20, 50);
@@ -58,9 +61,9 @@ TEST_CASE("random shapes that are worth sharing give the same bits on any number
     const Layouts layouts = Layouts::random(random);
     const auto threads = static_cast<int32_t>(random.integer(2, 9));
     INFO(sizes << "; " << layouts << "; " << threads << " threads");
-    const Array shared = run_once(make_cpu_context(threads), conv, kFloat32, layouts);
-    REQUIRE(is_close(shared, expected(conv, kFloat32), tolerance(conv, kFloat32)));
-    REQUIRE(is_identical(shared, run_once(make_cpu_context(1), conv, kFloat32, layouts)));
+    const Array shared = run_once(make_cpu_context(threads), conv, dtype, layouts);
+    REQUIRE(is_close(shared, expected(conv, dtype), tolerance(conv, dtype)));
+    REQUIRE(is_identical(shared, run_once(make_cpu_context(1), conv, dtype, layouts)));
   });
 }
 
@@ -123,11 +126,8 @@ int64_t layer_scratch(const Sizes& sizes, int32_t threads) {
   Layer layer;
   must(askew_deform_conv2d_layer_create(dry_run.get(), weight.get(), nullptr, sizes.groups,
                                         sizes.offset_groups, &options, Out(layer)));
-  std::vector<GuardedPages> memory;
-  const auto untouchable = [&](const Dims& shape) {
-    memory.emplace_back(static_cast<size_t>(element_count(shape)) * sizeof(float)).forbid_access();
-    return borrow(memory.back().bytes().data(), kFloat32, shape);
-  };
+  Untouchables memory;
+  const auto untouchable = [&](const Dims& shape) { return memory.tensor(shape, kFloat32); };
   must(askew_deform_conv2d_layer_forward(
       dry_run.get(), layer.get(), untouchable(sizes.input()).get(),
       untouchable(sizes.offset()).get(), untouchable(sizes.mask()).get(),
@@ -202,19 +202,100 @@ TEST_CASE("a deep sum whose terms all have one sign stays accurate") {
                  expected(conv, kFloat32), tolerance(conv, kFloat32)));
 }
 
-TEST_CASE("a floating-point type that only CUDA has is unsupported, and not invalid") {
-  const askew_dtype dtype = GENERATE(ASKEW_DTYPE_FLOAT64, ASKEW_DTYPE_FLOAT16);
-  const Context context = make_cpu_context();
-  const Tensor one = make_tensor(context, dtype, {1, 1, 1, 1});
-  const Tensor offset = make_tensor(context, dtype, {1, 2, 1, 1});
-  const Tensor output = make_tensor(context, dtype, {1, 1, 1, 1});
-  CHECK(fails(askew_deform_conv2d(context.get(), one.get(), offset.get(), one.get(), nullptr,
-                                  nullptr, nullptr, output.get()),
-              ASKEW_ERROR_UNSUPPORTED, {"float32"}));
-  Layer layer;
-  CHECK(fails(askew_deform_conv2d_layer_create(context.get(), one.get(), nullptr, 1, 1, nullptr,
-                                               Out(layer)),
-              ASKEW_ERROR_UNSUPPORTED, {"float32"}));
+TEST_CASE("threads and host loops do not change a bit of the gradients", "[backward]") {
+  const Sizes sizes = GENERATE(from_range(kParallelSizes));
+  Random random(1);
+  const BackwardCase which = random_backward_case(sizes, random);
+  const Results want = expected_gradients(which, kFloat32);
+  for (const Layout layout : {Layout::kPlanar, Layout::kChannelsLast}) {
+    Backward backward(which, kFloat32, layout);
+    REQUIRE(gives(backward, want, tolerance(which.conv, kFloat32)));
+    CHECK(is_the_same_on(backward, {2, 7, 64}));
+    if (layout == Layout::kChannelsLast) CHECK(is_the_same_on_host_loops(backward));
+  }
+}
+
+TEST_CASE("random gradients have the same bits on any number of threads", "[backward]") {
+  for_each_typed_trial(9, [](askew_dtype dtype, Random& random) {
+    Sizes sizes = random.one_in(3) ? random_many_group_sizes(random) : random_sizes(random);
+    for (int64_t& side : sizes.image) side += random.integer(10, 25);
+    BackwardCase which = random_backward_case(sizes, random);
+    // Samples that land far away meet those of other threads.
+    const double reach = random.pick({1, 8});
+    for (double& offset : which.conv.offset) offset *= reach;
+    Request request;
+    if (random.one_in(3)) request.wanted = Names{random.pick(all_gradients())};
+    Backward backward(which, dtype, Arrangement::usual_or_random(random), request);
+    REQUIRE(is_the_same_on(backward, {static_cast<int32_t>(random.integer(2, 9))}));
+  });
+}
+
+TEST_CASE("the backward pass fits a stack of 128 KiB", "[backward]") {
+  const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
+  const Sizes sizes = GENERATE(Sizes{.channels = 70, .outputs = 70, .image = {3, 4}},
+                               Sizes{.channels = 70, .outputs = 70, .image = {3, 4}, .groups = 70},
+                               Sizes{.channels = 2, .image = {33, 33}, .kernel = {31, 31}});
+  Random random(1);
+  const BackwardCase which = random_backward_case(sizes, random);
+  Backward backward(which, dtype);
+  Results got;
+  run_on_small_stack([&] { got = backward.results(make_cpu_context(1)); });
+  CHECK(are_close(got, expected_gradients(which, dtype), tolerance(which.conv, dtype)));
+}
+
+TEST_CASE("a tensor that no wanted gradient depends on is not read", "[backward]") {
+  const auto [wanted, unread] = GENERATE(table<std::string, Names>({
+      {"grad_bias", {"input", "offset", "weight", "mask"}},
+      {"grad_weight", {"weight"}},
+      {"grad_input", {"input"}},
+  }));
+  const int64_t groups = GENERATE(1, 12);
+  Random random(1);
+  const BackwardCase which = random_backward_case(
+      {.channels = 12, .outputs = 12, .image = {5, 6}, .groups = groups}, random);
+  Backward backward(which, kFloat32, {}, {.wanted = Names{wanted}});
+  Untouchables memory;
+  for (const std::string& name : unread) {
+    backward.replace(name, memory.tensor(shape_of(backward[name]), kFloat32));
+  }
+  CHECK(gives(backward, expected_gradients(which, kFloat32), tolerance(which.conv, kFloat32)));
+}
+
+int64_t backward_scratch(const Sizes& sizes, int32_t threads) {
+  const Context dry_run = make_dry_run(make_cpu_context(threads));
+  const askew_deform_conv2d_options options = to_options(sizes.window);
+  Untouchables memory;
+  const auto any = [&](const Dims& shape) { return memory.tensor(shape, kFloat32); };
+  must(askew_deform_conv2d_backward(
+      dry_run.get(), any(sizes.output()).get(), any(sizes.input()).get(), any(sizes.offset()).get(),
+      any(sizes.weight()).get(), any(sizes.mask()).get(), &options, any(sizes.input()).get(),
+      any(sizes.offset()).get(), any(sizes.weight()).get(), any({sizes.outputs}).get(),
+      any(sizes.mask()).get()));
+  return askew_context_scratch_peak(dry_run.get());
+}
+
+TEST_CASE("the backward pass stores no column matrix", "[backward]") {
+  // The columns of one image would take 9 or 49 times as much as the image.
+  const std::initializer_list<Sizes> cases = {
+      {.channels = 64, .outputs = 64, .image = {256, 256}},
+      {.channels = 256, .outputs = 256, .image = {100, 168}},
+      {.channels = 64, .outputs = 16, .image = {256, 256}, .kernel = {7, 7}},
+      {.channels = 128, .outputs = 64, .image = {180, 320}, .offset_groups = 16},
+      {.channels = 64, .outputs = 64, .image = {200, 200}, .kernel = {7, 7}, .groups = 64},
+      {.channels = 64, .outputs = 8, .image = {1, 100000}},
+      {.batch = 256, .channels = 64, .outputs = 64, .image = {56, 56}},
+      {.batch = 20000, .channels = 16, .outputs = 16, .image = {7, 7}},
+  };
+  for (const Sizes& sizes : cases) {
+    const int64_t image = element_count(sizes.input()) / sizes.batch * 4;
+    const int64_t map = element_count(sizes.output()) / sizes.batch * 4;
+    const int64_t weight = element_count(sizes.weight()) * 4;
+    for (const int32_t threads : {1, 4}) {
+      INFO(sizes << "; " << threads << " threads");
+      CHECK(backward_scratch(sizes, threads) <=
+            3 * image + 2 * map + 3 * weight + int64_t{threads + 1} * (4 << 20));
+    }
+  }
 }
 
 }  // namespace

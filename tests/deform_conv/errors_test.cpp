@@ -173,9 +173,8 @@ TEST_CASE("mixed types are refused") {
   }
   SECTION("weight") {
     call->weight = call.tensor(kSizes.weight(), dtype);
-    // A weight of a type that the device takes sets the type of the call.
-    const bool is_taken = backend::device() != ASKEW_DEVICE_CPU && dtype != ASKEW_DTYPE_INT32;
-    call.check_one_shot_refused(is_taken ? "got float32" : "weight");
+    // A floating-point weight sets the type of the call.
+    call.check_one_shot_refused(dtype == ASKEW_DTYPE_INT32 ? "weight" : "got float32");
   }
   SECTION("output") {
     call->output = call.tensor(kSizes.output(), dtype);

@@ -7,26 +7,15 @@
 #include "support/catch.h"
 #include "support/dtype.h"
 #include "support/share.h"
-#include "support/trials.h"
+#include "support/sweeps.h"
+#include "support/typed_trials.h"
 
 namespace askew::test::deform_conv {
 namespace {
 
-// Zero offsets and a 3x3 kernel of ones: each output is the sum of a neighbourhood.
-DeformConv box_filter(const Array& input) {
-  return {.input = input,
-          .offset = Array({input.size(0), 18, input.size(2), input.size(3)}),
-          .weight = Array({1, input.size(1), 3, 3}, 1),
-          .window = kPadOne};
-}
-
 TEST_CASE("an example worked by hand") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
-  const DeformConv conv{.input = Array::of({1, 1, 2, 2}, {1, 2, 3, 4}),
-                        .offset = Array::of({1, 4, 2, 1}, {0.5, 0, 0.25, -1, -0.5, 0, 0, 0}),
-                        .weight = Array::of({1, 1, 1, 2}, {2, -1}),
-                        .bias = Array({1}, 1),
-                        .mask = Array::of({1, 2, 2, 1}, {1, 1, 0.5, 1})};
+  const DeformConv conv = worked_example();
   const Array want = Array::of({1, 1, 2, 1}, {5, -3});
   CHECK(is_identical(reference::forward(conv), want));
   CHECK(is_identical(run_once(make_device_context(), conv, dtype), want));
@@ -116,6 +105,21 @@ TEST_CASE("random shapes in random layouts match the reference") {
   });
 }
 
+TEST_CASE("depthwise and many-group layers match the reference", "[depthwise]") {
+  for_each_typed_trial(90, [](askew_dtype dtype, Random& random) {
+    const Sizes sizes = random_many_group_sizes(random);
+    DeformConv conv = random_case(sizes, random);
+    if (random.one_in(3)) conv.bias.reset();
+    if (random.one_in(3)) conv.mask.reset();
+    if (random.one_in(4)) kill_some_samples(conv, random);
+    const Layouts layouts =
+        random.one_in(3) ? Layouts::random(random)
+                         : Layouts::all(random.pick({Layout::kPlanar, Layout::kChannelsLast}));
+    INFO(sizes);
+    REQUIRE(matches_reference(conv, dtype, layouts));
+  });
+}
+
 TEST_CASE("every argument may have every layout") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
   Random random(1);
@@ -143,19 +147,13 @@ TEST_CASE("every argument may have every layout") {
 TEST_CASE("inputs may be broadcast along any axes") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
   for_each_trial(60, [&](Random& random) {
-    const auto repeat_some_axes = [&](Array array) {
-      for (size_t axis = 0; axis < array.shape().size(); ++axis) {
-        if (random.one_in(3)) array = repeat_first_slice(array, axis);
-      }
-      return array;
-    };
     const Sizes sizes = random_sizes(random);
     DeformConv conv = random_case(sizes, random);
-    conv.input = repeat_some_axes(conv.input);
-    conv.offset = repeat_some_axes(conv.offset);
-    conv.weight = repeat_some_axes(conv.weight);
-    conv.bias = repeat_some_axes(random.reals({sizes.outputs}, -1, 1));
-    conv.mask = repeat_some_axes(random.reals(sizes.mask(), 0, 1));
+    conv.input = repeat_some_axes(conv.input, random);
+    conv.offset = repeat_some_axes(conv.offset, random);
+    conv.weight = repeat_some_axes(conv.weight, random);
+    conv.bias = repeat_some_axes(random.reals({sizes.outputs}, -1, 1), random);
+    conv.mask = repeat_some_axes(random.reals(sizes.mask(), 0, 1), random);
     Layouts layouts = Layouts::all(Layout::kBroadcast);
     layouts.output = Layout::kPlanar;
     INFO(sizes);
@@ -204,6 +202,12 @@ TEST_CASE("any number of outputs") {
     check_tiling({.channels = 3, .outputs = count, .image = {3, 5}}, dtype);
     check_tiling({.channels = 4, .outputs = 2 * count, .image = {2, 4}, .groups = 2}, dtype);
   }
+}
+
+TEST_CASE("any number of groups", "[depthwise]") {
+  for_each_typed_case(counts_around_tiles(300), [](askew_dtype dtype, int64_t count) {
+    check_tiling({.channels = count, .outputs = count, .image = {3, 5}, .groups = count}, dtype);
+  });
 }
 
 TEST_CASE("any number of pixels") {

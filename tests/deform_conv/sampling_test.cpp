@@ -14,15 +14,6 @@ namespace {
 constexpr double kInf = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-// Samples [[1, 2], [3, 4]] once, at (y, x).
-DeformConv one_sample(double y, double x, double mask) {
-  return {.input = Array::of({1, 1, 2, 2}, {1, 2, 3, 4}),
-          .offset = Array::of({1, 2, 1, 1}, {y, x}),
-          .weight = Array({1, 1, 1, 1}, 1),
-          .mask = Array({1, 1, 1, 1}, mask),
-          .window = {.stride = {2, 2}}};
-}
-
 void spoil_some_pixels(Array& input, Random& random) {
   for (int64_t count = random.integer(1, 4); count > 0; --count) {
     const int64_t index = random.integer(0, input.count() - 1);
@@ -72,16 +63,7 @@ TEST_CASE("wild offsets leave their neighbours alone") {
   for_each_trial(40, [&](Random& random) {
     const Sizes sizes = random_sizes(random);
     DeformConv conv = random_case(sizes, random);
-    Array mask = random.reals(sizes.mask(), 0, 1);
-    const int64_t pixels = mask.size(2) * mask.size(3);
-    for (int64_t i = 0; i < mask.count(); ++i) {
-      if (!random.one_in(5)) continue;
-      const int64_t plane = 2 * (i / pixels) + random.integer(0, 1);
-      conv.offset[plane * pixels + i % pixels] =
-          random.pick({kNan, kInf, -kInf, 3e38, -3e38, 0x1p31, -0x1p31, 0x1p32, 1e4, -1e4});
-      mask[i] = random.pick({kNan, kInf, 1.0});
-    }
-    conv.mask = mask;
+    kill_some_samples(conv, random);
     const Array want = expected(conv, dtype);
     INFO(sizes);
     REQUIRE(std::all_of(want.begin(), want.end(), [](double v) { return std::isfinite(v); }));
@@ -158,15 +140,9 @@ TEST_CASE("NaN from an earlier call does not reach a later one") {
 TEST_CASE("coordinates keep their fractions far along a wide image") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
   const int64_t width = GENERATE(3000, 70000);
-  DeformConv conv{.input = Array({1, 1, 1, width}),
-                  .offset = Array({1, 2, 1, width}),
-                  .weight = Array({1, 1, 1, 1}, 1)};
+  const DeformConv conv = striped_row(width);
   Array want(conv.input.shape());
-  for (int64_t x = 0; x < width; ++x) {
-    conv.input[x] = static_cast<double>(x % 2);
-    conv.offset(0, 1, 0, x) = 0.25;
-    want[x] = x % 2 == 0 ? 0.25 : 0.75;
-  }
+  for (int64_t x = 0; x < width; ++x) want[x] = x % 2 == 0 ? 0.25 : 0.75;
   CHECK(is_identical(run_once(make_device_context(), conv, dtype), want));
 }
 

@@ -25,4 +25,15 @@ struct DeformConv {
 
 Array forward(const DeformConv& conv);
 
+// Those of an absent bias or mask are what zeros or ones in its place would have.
+struct DeformConvGradients {
+  Array input{};
+  Array offset{};
+  Array weight{};
+  Array bias{};
+  Array mask{};
+};
+
+DeformConvGradients backward(const DeformConv& conv, const Array& grad_output);
+
 }  // namespace askew::reference

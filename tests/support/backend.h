@@ -17,7 +17,8 @@ std::optional<std::string> reason_to_skip();
 
 askew_device device();
 
-// The floating-point types that operators take on this device.
+// The four floating-point types, or only the one that the environment variable ASKEW_TEST_FLOAT
+// names, such as `bfloat16`. On a GPU it may also be `tf32`, which is tested only on request.
 std::vector<askew_dtype> float_dtypes();
 
 // Whether operators are asked to multiply float32 as TF32.

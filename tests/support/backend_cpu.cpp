@@ -62,8 +62,6 @@ std::optional<std::string> reason_to_skip() {
 
 askew_device device() { return ASKEW_DEVICE_CPU; }
 
-std::vector<askew_dtype> float_dtypes() { return {ASKEW_DTYPE_FLOAT32}; }
-
 bool asks_for_tf32() { return false; }
 
 askew_status finish(askew_context* /*context*/) { return ASKEW_OK; }

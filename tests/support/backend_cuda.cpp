@@ -1,12 +1,9 @@
 // The first CUDA device as the device under test, whether real or emulated.
-//
-// ASKEW_TEST_FLOAT narrows the types to one, such as `bfloat16`. `tf32` is tested only on request.
 #include <cstdlib>
 #include <stdexcept>
 
 #include "support/backend.h"
 #include "support/cuda_handles.h"
-#include "support/dtype.h"
 
 namespace askew::test::backend {
 namespace {
@@ -42,17 +39,6 @@ std::optional<std::string> reason_to_skip() {
 }
 
 askew_device device() { return ASKEW_DEVICE_CUDA; }
-
-std::vector<askew_dtype> float_dtypes() {
-  if (asks_for_tf32()) return {ASKEW_DTYPE_FLOAT32};
-  std::vector<askew_dtype> dtypes = {ASKEW_DTYPE_FLOAT32, ASKEW_DTYPE_FLOAT64, ASKEW_DTYPE_FLOAT16,
-                                     ASKEW_DTYPE_BFLOAT16};
-  const std::string only = environment("ASKEW_TEST_FLOAT");
-  if (only.empty()) return dtypes;
-  std::erase_if(dtypes, [&](askew_dtype dtype) { return codec(dtype).name != only; });
-  if (dtypes.empty()) throw std::runtime_error("ASKEW_TEST_FLOAT names no type: " + only);
-  return dtypes;
-}
 
 bool asks_for_tf32() { return environment("ASKEW_TEST_FLOAT") == "tf32"; }
 
