@@ -14,7 +14,7 @@ set(ASKEW_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO if n
 set_property(CACHE ASKEW_CUDA PROPERTY STRINGS AUTO ON OFF)
 option(ASKEW_BUILD_TESTS "Build the tests and examples" OFF)
 option(ASKEW_WARNINGS_AS_ERRORS "Stop at any compiler warning" OFF)
-set(ASKEW_SKIP_SIMD "" CACHE STRING "x86 kernels to leave out, to build faster: any of avx512;avx2;sse4")
+set(ASKEW_SKIP_SIMD "" CACHE STRING "x86 kernels to leave out, to build faster: any of avx512,avx2,sse4")
 option(ASKEW_USE_SYSTEM_HIGHWAY "Look for Highway's headers on this machine" ON)
 option(ASKEW_FETCH_HIGHWAY "Download Highway if it is not found" ON)
 

@@ -13,10 +13,11 @@ template <class T>
 using RealOf = std::conditional_t<std::is_same_v<T, double>, double, float>;
 
 template <class T>
-inline constexpr DType kFloatDType = std::is_same_v<T, double>     ? DType::kFloat64
-                                     : std::is_same_v<T, Float16>  ? DType::kFloat16
-                                     : std::is_same_v<T, BFloat16> ? DType::kBFloat16
-                                                                   : DType::kFloat32;
+inline constexpr DType kFloatDType = [] {
+  if (std::is_same_v<T, Float16>) return DType::kFloat16;
+  if (std::is_same_v<T, BFloat16>) return DType::kBFloat16;
+  return std::is_same_v<T, double> ? DType::kFloat64 : DType::kFloat32;
+}();
 
 // Calls visit(T()) for the element type of a floating-point `dtype`.
 template <class Visit>

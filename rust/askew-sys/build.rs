@@ -54,6 +54,7 @@ fn build() -> PathBuf {
         .define("ASKEW_BUILD_STATIC", "ON")
         .define("ASKEW_BUILD_TESTS", "OFF")
         .define("ASKEW_CUDA", if HAS_CUDA { "ON" } else { "OFF" })
+        .define("ASKEW_SKIP_SIMD", variable("ASKEW_SKIP_SIMD").unwrap_or_default())
         .define("CMAKE_INSTALL_LIBDIR", "lib")
         .build()
 }

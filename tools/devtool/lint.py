@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from devtool import install
-from devtool.native import Tree
+from devtool.native import FEW_TARGETS, Tree
 from devtool.shell import BUILD, JOBS, ROOT, TaskError, run, say
 
 SOURCE_FOLDERS = ("capi", "cpp", "cuda", "examples", "tests")
@@ -52,7 +52,8 @@ def _tidy(_fix: bool) -> None:
     install.compilers(tests=True)
     tidy = install.python_tools() / "clang-tidy"
     # This build compiles the CUDA sources too, as C++ over tests/cuda_on_cpu.
-    folder = Tree.configure("release", "ASKEW_CUDA=OFF", name="lint").folder
+    settings = ("ASKEW_CUDA=OFF", f"ASKEW_SKIP_SIMD={FEW_TARGETS}")
+    folder = Tree.configure("release", *settings, name="lint").folder
     database = folder / "compile_commands.json"
     entries = {Path(entry["file"]): entry for entry in reversed(json.loads(database.read_text()))}
     database.write_text(json.dumps(list(entries.values())))  # Each file is checked once.

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from devtool.shell import BUILD, JOBS, Environment, Word, run
 
+FEW_TARGETS = "avx512,sse4"
+"""The kernels that a build leaves out when the release build has already tested them."""
+
 
 @dataclass(frozen=True)
 class Tree:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from devtool import install
-from devtool.native import Tree
+from devtool.native import FEW_TARGETS, Tree
 from devtool.shell import BUILD, ROOT, Environment, TaskError, run, say
 
 NO_TESTS_SELECTED = "status 5"  # How pytest ends when a filter matches none of its tests.
@@ -36,7 +36,7 @@ class Run:
         """The crates, the demo and every example in the docs."""
         install.compilers()
         install.rust()
-        self._cargo()
+        self._cargo(env={"ASKEW_SKIP_SIMD": FEW_TARGETS})
         # The crate takes the emulated library for an installed copy.
         prefix = self._release().emulated_library.parents[1]
         if not (prefix / "include/askew").exists():
@@ -51,27 +51,29 @@ class Run:
         self._cargo("-p", "askew", "--features", "half", env=emulated)
 
     def cuda(self) -> None:
-        """The Rust feature `cuda`. The other parts have already tested the real CUDA build."""
+        """The Rust feature `cuda`, on the real CUDA build that the other parts have tested."""
         nvcc = install.nvcc()
         if nvcc is None:
             self.skipped.append("the CUDA build, as there is no nvcc (CI=true would install one)")
             return
-        self._release()
-        install.rust()
-        feature: Environment = {
-            "CUDACXX": nvcc,
-            "CUDAARCHS": "80",
-            "CARGO_TARGET_DIR": BUILD / "cargo-cuda",
+        prefix = BUILD / "cuda-installed"
+        run("cmake", "--install", self._release().folder, "--prefix", prefix)
+        installed: Environment = {
+            "ASKEW_DIR": prefix,
+            "ASKEW_LINK": "static",
+            "CUDA_PATH": nvcc.resolve().parents[1],
         }
-        crates = ("-p", "askew", "-p", "askew-sys", "--features", "askew/cuda,askew/half")
-        self._cargo(*crates, "--tests", env=feature)
+        self._cargo_with_cuda(installed)
         if not shutil.which("nvidia-smi"):
             self.skipped.append("the tests on a real GPU, as there is none")
 
     def asan(self) -> None:
         """The native tests under AddressSanitizer and UndefinedBehaviorSanitizer."""
-        install.compilers(tests=True)
-        self._ctest(Tree.configure("asan").build(), "-LE", "slow")
+        self._sanitize(FEW_TARGETS)
+
+    def asan_all(self) -> None:
+        """The same, on every SIMD target."""
+        self._sanitize("")
 
     def slow(self) -> None:
         """Tensors whose sizes overflow 32 bits."""
@@ -110,6 +112,22 @@ class Run:
         install.commands({"git": "git"})
         run(ROOT / "tools/check_git_dependency.sh")
 
+    def cuda_crate(self) -> None:
+        """The Rust feature `cuda`, where the crate runs nvcc itself."""
+        nvcc = install.nvcc(required=True)
+        assert nvcc is not None
+        install.compilers()
+        self._cargo_with_cuda({"CUDACXX": nvcc, "CUDAARCHS": "80", "ASKEW_SKIP_SIMD": FEW_TARGETS})
+
+    def _cargo_with_cuda(self, env: Environment) -> None:
+        install.rust()
+        crates = ("-p", "askew", "-p", "askew-sys", "--features", "askew/cuda,askew/half")
+        self._cargo(*crates, "--tests", env={**env, "CARGO_TARGET_DIR": BUILD / "cargo-cuda"})
+
+    def _sanitize(self, skipped: str) -> None:
+        install.compilers(tests=True)
+        self._ctest(Tree.configure("asan", f"ASKEW_SKIP_SIMD={skipped}").build(), "-LE", "slow")
+
     def _release(self) -> Tree:
         """The build that the parts share. It has CUDA if the machine has nvcc."""
         install.compilers(tests=True)
@@ -139,7 +157,16 @@ class Run:
 
 Part = Callable[[Run], None]
 USUAL: list[Part] = [Run.native, Run.python, Run.rust, Run.cuda, Run.asan]
-SLOW: list[Part] = [Run.slow, Run.tsan, Run.neon, Run.architectures, Run.peers, Run.package]
+SLOW: list[Part] = [
+    Run.slow,
+    Run.asan_all,
+    Run.tsan,
+    Run.neon,
+    Run.architectures,
+    Run.peers,
+    Run.package,
+    Run.cuda_crate,
+]
 PARTS = {part.__name__: part for part in USUAL + SLOW}
 
 
