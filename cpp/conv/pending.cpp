@@ -18,26 +18,8 @@ namespace conv::cpu {
 [[gnu::weak]] void run(Context&, const BiasGradient&, Memory) { pending(); }
 }  // namespace conv::cpu
 
-namespace conv::gpu {
-[[gnu::weak]] int64_t packed_bytes(const Packing&) { pending(); }
-[[gnu::weak]] void pack(Context&, const Packing&, const Weights&, std::byte*) { pending(); }
-[[gnu::weak]] int64_t plan(Context&, const Forward&, int64_t) { pending(); }
-[[gnu::weak]] void run(Context&, const Forward&, Memory) { pending(); }
-[[gnu::weak]] int64_t plan(Context&, const WeightGradient&, int64_t) { pending(); }
-[[gnu::weak]] void run(Context&, const WeightGradient&, Memory) { pending(); }
-[[gnu::weak]] int64_t plan(Context&, const BiasGradient&, int64_t) { pending(); }
-[[gnu::weak]] void run(Context&, const BiasGradient&, Memory) { pending(); }
-[[gnu::weak]] void fill(Context&, const View&, const View*) { pending(); }
-[[gnu::weak]] DType intermediate_dtype(DType) { pending(); }
-[[gnu::weak]] void execute(Context&, int64_t, Work) { pending(); }
-[[gnu::weak]] std::shared_ptr<void> prepare(Context&, int64_t, Work) { pending(); }
-}  // namespace conv::gpu
-
 namespace deform_conv {
 [[gnu::weak]] void backward_on_cpu(Context&, const Problem&, const Operands&, const Gradients&) {
-  pending();
-}
-[[gnu::weak]] void backward_on_gpu(Context&, const Problem&, const Operands&, const Gradients&) {
   pending();
 }
 }  // namespace deform_conv

@@ -35,4 +35,42 @@ struct Lanes {
   }
 };
 
+// Where a chunk's elements are in a tensor.
+struct Spread {
+  bool whole;  // Side by side and aligned, so one instruction moves them. Otherwise:
+  int64_t stride;
+  int count;  // Any further lanes are zeros.
+};
+
+template <class T>
+__device__ __forceinline__ Chunk load_chunk(const T* first, Spread spread) {
+  if (spread.whole) return *reinterpret_cast<const Chunk*>(first);
+  auto lanes = Lanes<T>::of(Chunk{});
+#pragma unroll
+  for (int k = 0; k < Lanes<T>::kCount; ++k) {
+    if (k < spread.count) lanes.values[k] = first[k * spread.stride];
+  }
+  return lanes.chunk();
+}
+
+template <class T>
+__device__ __forceinline__ void store_chunk(const Lanes<T>& lanes, T* first, Spread spread) {
+  if (spread.whole) {
+    *reinterpret_cast<Chunk*>(first) = lanes.chunk();
+    return;
+  }
+#pragma unroll
+  for (int k = 0; k < Lanes<T>::kCount; ++k) {
+    if (k < spread.count) first[k * spread.stride] = lanes.values[k];
+  }
+}
+
+// Calls visit(Word()) for the unsigned type as wide as a floating-point `dtype`.
+template <class Visit>
+void with_float_word_of(DType dtype, const Visit& visit) {
+  with_word_of(dtype, [&](auto word) {
+    if constexpr (sizeof(word) > 1) visit(word);
+  });
+}
+
 }  // namespace askew::cuda

@@ -169,9 +169,16 @@ class TensorCores {
 
 // How a kernel multiplies. `kFast` asks for tensor cores, and gets them where the device has them
 // for T. For float that means TF32, so only the caller may ask.
-template <class T, int kOutputs, bool kFast>
+template <class T, int kTileOutputs, bool kFast>
 struct Product {
+  using Element = T;
+
+  static constexpr int kOutputs = kTileOutputs;
   static constexpr bool kTensor = kFast && kHasTensorCores<T>;
+
+  // Two blocks on a multiprocessor cover each other's barriers. That leaves a thread 128 registers,
+  // which is too few for float64, and for 16-bit types where they must do without tensor cores.
+  static constexpr int kResidentBlocks = sizeof(T) == 4 || kTensor ? 2 : 1;
 
   using Cores = std::conditional_t<kTensor, TensorCores<T, kOutputs>, PlainCores<T, kOutputs>>;
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "gemm/chunk.cuh"
+#include "gemm/weights.h"
 #include "runtime/launch.cuh"
 
 namespace askew::cuda {
@@ -12,31 +13,36 @@ namespace {
 
 template <class Word>
 __global__ void __launch_bounds__(kBlockThreads)
-    pack_kernel(const DeviceFilter layout, const Nchw<const Word> weight, const Word* bias,
-                int64_t bias_stride, Chunk* __restrict__ packed) {
+    pack_kernel(const DeviceFilter layout, const gemm::FilterView<const Word> weight,
+                const Word* bias, int64_t bias_stride, Chunk* __restrict__ packed) {
   const gemm::Filter& filter = layout.filter;
   for (int64_t i = first_thread(); i < layout.chunks; i += all_threads()) {
-    const int64_t row = i / kStepChunks;
-    const int64_t output =
-        row / filter.outputs / layout.steps * filter.outputs + row % filter.outputs;
-    const int64_t depth = row / filter.outputs % layout.steps * kStepChunks + i % kStepChunks;
-    const int64_t in_piece = depth % layout.chunks_per_tap * layout.lanes;
-    const int64_t tap = depth / layout.chunks_per_tap % filter.taps();
-    const int64_t input = depth / layout.chunks_per_tap / filter.taps() * layout.piece + in_piece;
-
-    Lanes<Word> lanes{};
-    if (input < filter.inputs) {
-      const Word* from = weight.at(output, input, tap / filter.width, tap % filter.width);
-#pragma unroll
-      for (int k = 0; k < Lanes<Word>::kCount; ++k) {
-        if (in_piece + k < layout.piece) lanes.values[k] = from[k * weight.channel_stride];
-      }
-    }
-    packed[i] = lanes.chunk();
-    if (depth == 0) {
+    const Slot slot = Slot::at(i, filter.outputs, layout.steps);
+    const DeviceFilter::Place place = layout.place_of(slot.depth);
+    const Word* from =
+        weight.group(slot.group)
+            .at(slot.output, place.input, place.tap / filter.width, place.tap % filter.width);
+    packed[i] = load_chunk(from, {false, weight.first.channel_stride, place.count});
+    if (slot.depth == 0) {
+      const int64_t output = slot.group * filter.outputs + slot.output;
       reinterpret_cast<Word*>(packed + layout.chunks)[output] =
           bias != nullptr ? bias[output * bias_stride] : Word{0};
     }
+  }
+}
+
+// `inputs` and `width` are the weight's.
+template <class Word>
+__global__ void __launch_bounds__(kBlockThreads)
+    pack_transposed_kernel(const DeviceFilter layout, const gemm::FilterView<const Word> weight,
+                           int64_t inputs, int64_t width, Chunk* __restrict__ packed) {
+  for (int64_t i = first_thread(); i < layout.chunks; i += all_threads()) {
+    const Slot slot = Slot::at(i, layout.filter.outputs, layout.steps);
+    const DeviceFilter::Place place = layout.place_of(slot.depth);
+    const int64_t tap = slot.output / inputs;
+    const Word* from =
+        weight.group(slot.group).at(place.input, slot.output % inputs, tap / width, tap % width);
+    packed[i] = load_chunk(from, {false, weight.first.image_stride, place.count});
   }
 }
 
@@ -68,13 +74,31 @@ DeviceFilter DeviceFilter::of(const gemm::Filter& filter, DType dtype) {
 
 void pack(cudaStream_t stream, const DeviceFilter& layout, const View& weight, const View* bias,
           void* packed) {
-  with_word_of(weight.dtype, [&](auto word) {
+  with_float_word_of(weight.dtype, [&](auto word) {
     using Word = decltype(word);
-    if constexpr (sizeof(Word) > 1) {  // No floating-point type is a single byte.
-      launch_threads(stream, layout.chunks, pack_kernel<Word>, layout, Nchw<const Word>(&weight),
-                     bias != nullptr ? bias->as<const Word>() : nullptr,
-                     bias != nullptr ? bias->strides[0] : 0, static_cast<Chunk*>(packed));
-    }
+    launch_threads(stream, layout.chunks, pack_kernel<Word>, layout,
+                   gemm::FilterView<const Word>(weight),
+                   bias != nullptr ? bias->as<const Word>() : nullptr,
+                   bias != nullptr ? bias->strides[0] : 0, static_cast<Chunk*>(packed));
+  });
+}
+
+gemm::Filter transposed(const gemm::Filter& filter) {
+  return {.groups = filter.groups,
+          .outputs = filter.depth(),
+          .inputs = filter.outputs,
+          .height = 1,
+          .width = 1,
+          .section = filter.groups * filter.outputs};
+}
+
+void pack_transposed(cudaStream_t stream, const DeviceFilter& layout, const View& weight,
+                     void* packed) {
+  with_float_word_of(weight.dtype, [&](auto word) {
+    using Word = decltype(word);
+    launch_threads(stream, layout.chunks, pack_transposed_kernel<Word>, layout,
+                   gemm::FilterView<const Word>(weight), weight.shape[2], weight.shape[4],
+                   static_cast<Chunk*>(packed));
   });
 }
 

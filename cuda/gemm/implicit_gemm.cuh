@@ -1,153 +1,170 @@
-// A convolution as a matrix product whose left side exists only in shared memory, a step at a time.
+// A matrix product whose left side exists only in shared memory, a step at a time.
 #pragma once
 
 #include <cuda_runtime.h>
 
 #include <cstdint>
+#include <type_traits>
 
 #include "base/sizes.h"
-#include "base/view.h"
+#include "base/types.h"
 #include "gemm/cores.cuh"
 #include "gemm/device_filter.h"
 
 namespace askew::cuda {
 
-// The right side and the result. Pixels are counted through all images, so small maps fill tiles.
-template <class T>
-struct Convolution {
-  DeviceFilter layout;
-  const Chunk* packed;
-  Nchw<T> output;
-  int64_t width;  // Of the output.
-  int64_t pixels_per_image;
-  int64_t pixels;
+// A tile's outputs. A wide tile spreads the cost of its samples over twice as many.
+inline constexpr int kNarrow = 64;
+inline constexpr int kWide = 128;
 
-  int64_t tiles(int tile_outputs) const {
-    return ceil_div(layout.filter.outputs, tile_outputs) * layout.filter.groups *
-           ceil_div(pixels, kTilePixels);
-  }
-};
-
-// The share of a tile's samples that one thread makes: in each step, chunk `chunk` of one pixel.
-struct Duty {
-  bool idle;  // The pixel is past the last, and its samples are zeros.
-  int64_t image;
-  int64_t row;
-  int64_t column;
+// One block's part of the product.
+struct Tile {
   int64_t group;
-  int chunk;
+  int64_t first_output;  // Within the group.
+  int outputs;
+  int64_t left;  // Which part of the left side.
 };
 
-namespace detail {
+// The right side. See Slot.
+struct Packed {
+  const Chunk* chunks;
+  int64_t groups;
+  int64_t outputs;  // Of one group.
+  int32_t steps;
 
-template <class T, int kOutputs>
-struct SharedMemory {
-  union {
-    Stage<kOutputs> stages[2];
-    TileSums<RealOf<T>, kOutputs> sums;
-  };
-  T* pixels[kTilePixels];  // The output's address in channel 0, or null.
-  int64_t first_output;
-};
-
-// Adds the biases and writes the tile, with neighbouring threads on neighbouring addresses.
-template <class T, int kOutputs>
-__device__ inline void write_tile(const Convolution<T>& conv,
-                                  const SharedMemory<T, kOutputs>& shared, int outputs) {
-  const int64_t first_output = shared.first_output;
-  const T* bias = reinterpret_cast<const T*>(conv.packed + conv.layout.chunks) + first_output;
-  const bool channels_last = conv.output.channel_stride == 1 && outputs > 1;
-#pragma unroll 4
-  for (int i = thread_in_block(); i < kOutputs * kTilePixels; i += kBlockThreads) {
-    const int o = channels_last ? i % kOutputs : i / kTilePixels;
-    const int p = channels_last ? i / kOutputs : i % kTilePixels;
-    T* const pixel = shared.pixels[p];
-    if (o >= outputs || pixel == nullptr) continue;
-    pixel[(first_output + o) * conv.output.channel_stride] =
-        narrow<T>(shared.sums.values[o][p] + widen(bias[o]));
+  static Packed of(const DeviceFilter& layout, const void* chunks) {
+    return {static_cast<const Chunk*>(chunks), layout.filter.groups, layout.filter.outputs,
+            layout.steps};
   }
-}
 
-}  // namespace detail
+  // For each part of the left side.
+  int64_t tiles(int tile_outputs) const { return groups * ceil_div(outputs, tile_outputs); }
 
-// The body of a kernel that is launched by launch_tiles().
-//
-// make_sampler(duty) gives an object with two functions, which are called in turn for each step.
-// fetch() starts the loads of the next chunk, and finish() turns them into that chunk. The product
-// of the step before runs between the two, and hides the wait for memory.
-template <class T, int kOutputs, bool kFast, class MakeSampler>
-__device__ __forceinline__ void implicit_gemm(const Convolution<T>& conv, int64_t first_tile,
-                                              const MakeSampler& make_sampler) {
-  using Method = Product<T, kOutputs, kFast>;
-  constexpr int kOwnWeights = kOutputs / kTilePixels;
-  __shared__ detail::SharedMemory<T, kOutputs> shared;
-  const gemm::Filter& filter = conv.layout.filter;
-  const int row = thread_in_block() / kStepChunks;
-  const int chunk = thread_in_block() % kStepChunks;
+  // Wide tiles must not be mostly padding, and float64 has no registers for them.
+  bool suits_wide_tiles(DType dtype) const {
+    return size_of(dtype) < 8 && 4 * round_up(outputs, kWide) <= 5 * round_up(outputs, kNarrow);
+  }
 
   // Blocks that run together differ in their outputs, and so find each other's samples in cache.
-  const int64_t tile = first_tile + first_block();
-  const int64_t output_tiles = ceil_div(filter.outputs, kOutputs);
-  const int64_t in_group = tile % output_tiles * kOutputs;
-  const int64_t group = tile / output_tiles % filter.groups;
-  const int64_t pixel = tile / output_tiles / filter.groups * kTilePixels + row;
-  const int64_t outputs_left = filter.outputs - in_group;
-  const int outputs = outputs_left < kOutputs ? static_cast<int>(outputs_left) : kOutputs;
-
-  const bool idle = pixel >= conv.pixels;
-  const int64_t in_image = pixel % conv.pixels_per_image;
-  const Duty duty{.idle = idle,
-                  .image = idle ? 0 : pixel / conv.pixels_per_image,
-                  .row = in_image / conv.width,
-                  .column = in_image % conv.width,
-                  .group = group,
-                  .chunk = chunk};
-  // What only the end needs waits in shared memory, and leaves the loop its registers.
-  if (chunk == 0) {
-    shared.pixels[row] = idle ? nullptr : conv.output.at(duty.image, 0, duty.row, duty.column);
-    if (row == 0) shared.first_output = group * filter.outputs + in_group;
+  __device__ Tile tile(int64_t index, int tile_outputs) const {
+    const int64_t in_group = ceil_div(outputs, tile_outputs);
+    const int64_t first = index % in_group * tile_outputs;
+    return {.group = index / in_group % groups,
+            .first_output = first,
+            .outputs =
+                outputs - first < tile_outputs ? static_cast<int>(outputs - first) : tile_outputs,
+            .left = index / in_group / groups};
   }
-  auto sampler = make_sampler(duty);
+};
+
+template <class Method>
+union TileMemory {
+  Stage<Method::kOutputs> stages[2];
+  TileSums<RealOf<typename Method::Element>, Method::kOutputs> sums;
+};
+
+using StagedSamples = Chunk[kTilePixels][kRowChunks];
+
+// The base of a sampler whose chunks lie along the depth: a thread keeps to one row of the tile.
+struct AlongDepth {
+  __device__ static int row() { return thread_in_block() / kStepChunks; }
+  __device__ static int chunk() { return thread_in_block() % kStepChunks; }
+  __device__ static void stage(Chunk made, StagedSamples& samples) {
+    samples[row()][chunk()] = made;
+  }
+};
+
+// The base of one whose chunks lie across it: a thread keeps to a chunk's worth of rows, and makes
+// one element of the depth for each.
+template <class T>
+struct AcrossDepth {
+  static constexpr int kChunks = kTilePixels / Lanes<T>::kCount;  // Across the tile.
+  static constexpr int kStepDepth = kBlockThreads / kChunks;
+
+  __device__ static int chunk() { return thread_in_block() % kChunks; }
+  __device__ static int depth() { return thread_in_block() / kChunks; }
+
+  // Neighbouring chunks take neighbouring rows, which spreads a warp's stores over the banks.
+  __device__ static int row(int chunk, int lane) { return lane * kChunks + chunk; }
+
+  __device__ static void stage(Chunk made, StagedSamples& samples) {
+    const auto lanes = Lanes<T>::of(made);
+#pragma unroll
+    for (int k = 0; k < Lanes<T>::kCount; ++k) {
+      reinterpret_cast<T*>(samples[row(chunk(), k)])[depth()] = lanes.values[k];
+    }
+  }
+};
+
+// Multiplies one or more `steps` of a tile, and leaves the result in shared.sums for all to read.
+//
+// The sampler's functions are called in turn for each step. fetch() starts the loads of the next
+// chunk, and finish() turns them into that chunk. The product of the step before runs between the
+// two, and hides the wait for memory.
+template <class Method, class Sampler>
+__device__ __forceinline__ void implicit_gemm(TileMemory<Method>& shared, Sampler& sampler,
+                                              const Packed& right, const Tile& tile, Range steps) {
+  constexpr int kOwnWeights = Method::kOutputs / kTilePixels;
+  const int row = AlongDepth::row();
+  const auto count = static_cast<int32_t>(steps.size());
   const Chunk* packed =
-      conv.packed + (group * conv.layout.steps * filter.outputs + in_group) * kStepChunks;
+      right.chunks +
+      ((tile.group * right.steps + steps.begin) * right.outputs + tile.first_output) * kStepChunks;
   typename Method::Cores cores;
 
   // One barrier a step is enough, as the two stages take turns.
-  for (int32_t step = 0; step < conv.layout.steps; ++step) {
+  for (int32_t step = 0; step < count; ++step) {
     Chunk weights[kOwnWeights];
 #pragma unroll
     for (int i = 0; i < kOwnWeights; ++i) {
-      const bool real = i * kTilePixels + row < outputs;
+      const bool real = i * kTilePixels + row < tile.outputs;
       weights[i] = real ? packed[i * kBlockThreads + thread_in_block()] : Chunk{};
     }
-    packed += filter.outputs * kStepChunks;
+    packed += right.outputs * kStepChunks;
     sampler.fetch();
 
     if (step > 0) cores.multiply(shared.stages[(step - 1) & 1]);
 
-    Stage<kOutputs>& stage = shared.stages[step & 1];
+    auto& stage = shared.stages[step & 1];
 #pragma unroll
     for (int i = 0; i < kOwnWeights; ++i) {
-      stage.weights[i * kTilePixels + row][chunk] = Method::operand(weights[i]);
+      stage.weights[i * kTilePixels + row][AlongDepth::chunk()] = Method::operand(weights[i]);
     }
-    stage.samples[row][chunk] = Method::operand(sampler.finish());
+    Sampler::stage(Method::operand(sampler.finish()), stage.samples);
     __syncthreads();
   }
-  cores.multiply(shared.stages[(conv.layout.steps - 1) & 1]);
+  cores.multiply(shared.stages[(count - 1) & 1]);
   __syncthreads();  // The sums take the stages' place.
   cores.store(shared.sums);
   __syncthreads();
-  detail::write_tile(conv, shared, outputs);
 }
 
-// Launches kernel(conv, first_tile, arguments...) until each tile has had a block. A loop over
-// tiles within the kernel would cost it registers that it does not have.
-template <class T, class Kernel, class... Arguments>
-void launch_tiles(cudaStream_t stream, Kernel kernel, const Convolution<T>& conv, int tile_outputs,
+// Calls visit(Product<...>()) for tiles of kNarrow or kWide outputs.
+template <class Visit>
+void with_product(DType dtype, bool allow_tf32, int tile_outputs, const Visit& visit) {
+  const auto with_width = [&](auto type, auto fast) {
+    using T = typename decltype(type)::type;
+    constexpr bool kFast = decltype(fast)::value;
+    if constexpr (sizeof(T) < 8) {
+      if (tile_outputs == kWide) return visit(Product<T, kWide, kFast>());
+    }
+    visit(Product<T, kNarrow, kFast>());
+  };
+  if (dtype == DType::kFloat32 && allow_tf32) {
+    return with_width(std::type_identity<float>(), std::true_type());
+  }
+  with_device_float_of(dtype, [&](auto type) {
+    with_width(type, std::bool_constant<sizeof(typename decltype(type)::type) == 2>());
+  });
+}
+
+// Launches kernel(first_tile, arguments...) until each tile has had a block. A loop over tiles
+// within the kernel would cost it registers that it does not have.
+template <class Kernel, class... Arguments>
+void launch_tiles(cudaStream_t stream, int64_t tiles, Kernel kernel,
                   const Arguments&... arguments) {
-  const int64_t tiles = conv.tiles(tile_outputs);
   for (int64_t first = 0; first < tiles; first += kMaxBlocks) {
-    launch_blocks(stream, tiles - first, kernel, conv, first, arguments...);
+    launch_blocks(stream, tiles - first, kernel, first, arguments...);
   }
 }
 

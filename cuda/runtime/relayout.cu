@@ -1,13 +1,17 @@
 #include "runtime/relayout.h"
 
+#include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "base/copy_plan.h"
+#include "runtime/floats.cuh"
 #include "runtime/launch.cuh"
 
 namespace askew::cuda {
 namespace {
 
+// With no source it writes zeros.
 template <class Word>
 __global__ void __launch_bounds__(kBlockThreads)
     relayout_kernel(const __grid_constant__ CopyPlan plan, int64_t count,
@@ -22,55 +26,91 @@ __global__ void __launch_bounds__(kBlockThreads)
       from += index * plan.source[axis];
       to += index * plan.destination[axis];
     }
-    destination[to + rest * plan.destination[0]] = source[from + rest * plan.source[0]];
+    destination[to + rest * plan.destination[0]] =
+        source != nullptr ? source[from + rest * plan.source[0]] : Word{0};
   }
 }
 
 // Pixels by channels that a block transposes through shared memory.
 constexpr int kSide = 64;
 
+// Pixels are counted through all images.
 struct Images {
   int64_t channels;
+  int64_t height;
   int64_t width;
   int64_t pixels;
-  int64_t pixel_tiles;
   int64_t channel_tiles;
   int64_t tiles;
 };
 
-template <class Word>
-__global__ void __launch_bounds__(kBlockThreads)
-    channels_last_kernel(const Images images, const Nchw<const Word> source,
-                         Word* __restrict__ destination) {
-  constexpr int kLinesAtOnce = kBlockThreads / kSide;
-  constexpr int kPad = sizeof(Word) < 4 ? 4 / sizeof(Word) : 1;  // Spreads a column over the banks.
-  __shared__ Word tile[kSide][kSide + kPad];
+// Calls visit(channel, pixel) for a thread's part of a tile, with neighbouring threads on
+// neighbouring addresses of `map`.
+template <class T, class Visit>
+__device__ inline void walk_tile(const Nchw<T>& map, const Visit& visit) {
   const int along = thread_in_block() % kSide;
-  const int line = thread_in_block() / kSide;
+  const bool channels_last = map.channel_stride == 1;
+#pragma unroll
+  for (int k = 0; k < kSide; k += kBlockThreads / kSide) {
+    const int line = k + thread_in_block() / kSide;
+    visit(channels_last ? along : line, channels_last ? line : along);
+  }
+}
+
+template <class From, class To>
+__global__ void __launch_bounds__(kBlockThreads)
+    images_kernel(const Images images, const Nchw<const From> source, const Nchw<To> destination) {
+  constexpr int kPad = sizeof(From) < 4 ? 4 / sizeof(From) : 1;  // Spreads a column over the banks.
+  __shared__ From tile[kSide][kSide + kPad];
+  __shared__ int64_t from[kSide];  // Where each pixel is.
+  __shared__ int64_t to[kSide];
 
   for (int64_t i = first_block(); i < images.tiles; i += all_blocks()) {
     const int64_t channel = i % images.channel_tiles * kSide;
-    const int64_t pixel = i / images.channel_tiles % images.pixel_tiles * kSide;
-    const int64_t image = i / images.channel_tiles / images.pixel_tiles;
-    if (const int64_t own = pixel + along; own < images.pixels) {
-      const Word* from = source.at(image, channel, own / images.width, own % images.width);
-#pragma unroll
-      for (int k = 0; k < kSide; k += kLinesAtOnce) {
-        const int c = k + line;
-        if (channel + c < images.channels) tile[c][along] = from[c * source.channel_stride];
-      }
+    const int64_t pixel = i / images.channel_tiles * kSide;
+    const auto exists = [&](int c, int p) {
+      return channel + c < images.channels && pixel + p < images.pixels;
+    };
+    if (const int p = thread_in_block(); p < kSide && exists(0, p)) {
+      const int64_t row = (pixel + p) / images.width;
+      const int64_t column = (pixel + p) % images.width;
+      const auto place = [&](const auto& map) {
+        return map.at(row / images.height, channel, row % images.height, column) - map.data;
+      };
+      from[p] = place(source);
+      to[p] = place(destination);
     }
     __syncthreads();
-    if (const int64_t own = channel + along; own < images.channels) {
-      Word* to = destination + ((image * images.pixels + pixel) * images.channels + own);
-#pragma unroll
-      for (int k = 0; k < kSide; k += kLinesAtOnce) {
-        const int p = k + line;
-        if (pixel + p < images.pixels) to[p * images.channels] = tile[along][p];
+    walk_tile(source, [&](int c, int p) {
+      if (exists(c, p)) tile[c][p] = source.data[from[p] + c * source.channel_stride];
+    });
+    __syncthreads();
+    walk_tile(destination, [&](int c, int p) {
+      if (!exists(c, p)) return;
+      To& element = destination.data[to[p] + c * destination.channel_stride];
+      if constexpr (std::is_same_v<From, To>) {
+        element = tile[c][p];
+      } else {
+        element = narrow<To>(tile[c][p]);
       }
-    }
+    });
     __syncthreads();
   }
+}
+
+template <class From, class To>
+void launch_images(cudaStream_t stream, const View& source, const View& destination) {
+  const Shape& shape = source.shape;
+  const int64_t pixels = shape[0] * shape[2] * shape[3];
+  const int64_t channel_tiles = ceil_div(shape[1], kSide);
+  const Images images{.channels = shape[1],
+                      .height = shape[2],
+                      .width = shape[3],
+                      .pixels = pixels,
+                      .channel_tiles = channel_tiles,
+                      .tiles = ceil_div(pixels, kSide) * channel_tiles};
+  launch_blocks(stream, images.tiles, images_kernel<From, To>, images, Nchw<const From>(&source),
+                Nchw<To>(&destination));
 }
 
 }  // namespace
@@ -85,21 +125,38 @@ void relayout(cudaStream_t stream, const View& source, const View& destination) 
   });
 }
 
-void to_channels_last(cudaStream_t stream, const View& source, void* destination) {
-  const int64_t pixels = source.shape[2] * source.shape[3];
-  const int64_t pixel_tiles = ceil_div(pixels, kSide);
-  const int64_t channel_tiles = ceil_div(source.shape[1], kSide);
-  const Images images{.channels = source.shape[1],
-                      .width = source.shape[3],
-                      .pixels = pixels,
-                      .pixel_tiles = pixel_tiles,
-                      .channel_tiles = channel_tiles,
-                      .tiles = source.shape[0] * pixel_tiles * channel_tiles};
-  with_word_of(source.dtype, [&](auto word) {
-    using Word = decltype(word);
-    launch_blocks(stream, images.tiles, channels_last_kernel<Word>, images,
-                  Nchw<const Word>(&source), static_cast<Word*>(destination));
-  });
+void clear(cudaStream_t stream, const View& view) {
+  if (const CopyPlan plan = CopyPlan::between(view, view); plan.is_one_block()) {
+    const auto bytes = static_cast<size_t>(plan.shape[0] * size_of(view.dtype));
+    return check(cudaMemsetAsync(view.data, 0, bytes, stream), "clearing a tensor");
+  }
+  View nothing = view;
+  nothing.data = nullptr;
+  relayout(stream, nothing, view);
+}
+
+void copy_images(cudaStream_t stream, const View& source, const View& destination) {
+  if (source.dtype == destination.dtype) {
+    return with_word_of(source.dtype, [&](auto word) {
+      launch_images<decltype(word), decltype(word)>(stream, source, destination);
+    });
+  }
+  const bool half = destination.dtype == DType::kFloat16;
+  (half ? launch_images<float, __half> : launch_images<float, __nv_bfloat16>)(stream, source,
+                                                                              destination);
+}
+
+View channels_last_at(void* data, View view) {
+  const Shape& shape = view.shape;
+  view.data = data;
+  view.strides = {{shape[1] * shape[2] * shape[3], 1, shape[1] * shape[3], shape[1]}};
+  return view;
+}
+
+View to_channels_last(cudaStream_t stream, const View& source, void* destination) {
+  const View copy = channels_last_at(destination, source);
+  copy_images(stream, source, copy);
+  return copy;
 }
 
 }  // namespace askew::cuda
