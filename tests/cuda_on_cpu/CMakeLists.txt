@@ -43,17 +43,30 @@ function(askew_add_emulated_objects target)
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
-askew_add_emulated_objects(askew_emulated_objects ${askew_cuda_sources})
-askew_add_emulated_objects(askew_emulated_sm75_objects ${askew_cuda_sources})
+
+# Only the kernels that multiply matrices depend on the architecture, so only they compile twice.
+set(multiplying_sources)
+foreach(source IN LISTS askew_cuda_sources)
+  file(STRINGS ${source} multiplies REGEX "#include \"gemm/implicit_gemm[.]cuh\"")
+  if(multiplies)
+    list(APPEND multiplying_sources ${source})
+  endif()
+endforeach()
+set(other_sources ${askew_cuda_sources})
+list(REMOVE_ITEM other_sources ${multiplying_sources})
+askew_add_emulated_objects(askew_emulated_objects ${other_sources})
+askew_add_emulated_objects(askew_emulated_sm80_objects ${multiplying_sources})
+askew_add_emulated_objects(askew_emulated_sm75_objects ${multiplying_sources})
 target_compile_definitions(askew_emulated_sm75_objects PRIVATE __CUDA_ARCH__=750)
 
 # The whole library over the stand-in.
 function(askew_add_emulated_library target kind objects)
-  add_library(${target} ${kind} $<TARGET_OBJECTS:askew_objects> $<TARGET_OBJECTS:${objects}>)
+  add_library(${target} ${kind} $<TARGET_OBJECTS:askew_objects>
+    $<TARGET_OBJECTS:askew_emulated_objects> $<TARGET_OBJECTS:${objects}>)
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/capi/include)
 endfunction()
-askew_add_emulated_library(askew_emulated STATIC askew_emulated_objects)
+askew_add_emulated_library(askew_emulated STATIC askew_emulated_sm80_objects)
 target_link_libraries(askew_emulated PUBLIC cuda_on_cpu_runtime)
 # With the kernels of compute capability 7.5, whose tensor cores take only float16.
 askew_add_emulated_library(askew_emulated_sm75 STATIC askew_emulated_sm75_objects)
@@ -63,7 +76,7 @@ set_target_properties(askew_emulated_sm75 askew_emulated_sm75_objects PROPERTIES
 
 # lib/libaskew.so is for the tests of the bindings, and is never installed. It exports the stand-in
 # too, so that they can make streams. It stays loaded, as it handles a signal.
-askew_add_emulated_library(askew_emulated_shared SHARED askew_emulated_objects)
+askew_add_emulated_library(askew_emulated_shared SHARED askew_emulated_sm80_objects)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(askew_emulated_shared PROPERTIES
   OUTPUT_NAME askew LIBRARY_OUTPUT_DIRECTORY lib LINK_DEPENDS ${exports})
