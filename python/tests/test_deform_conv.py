@@ -64,6 +64,72 @@ def test_random_problems_match_the_reference(seed):
     assert askew.deform_conv2d_output_shape(input.shape, weight.shape, **window) == want.shape
 
 
+def test_the_gradients_of_that_example():
+    tensors = {
+        "input": float32([1, 2, 3, 4], 1, 1, 2, 2),
+        "offset": float32([[0.5, 0], [0.25, -1], [-0.5, 0], [0, 0]], 1, 4, 2, 1),
+        "weight": float32([2, -1], 1, 1, 1, 2),
+        "bias": float32([1], 1),
+        "mask": float32([[1, 1], [0.5, 1]], 1, 2, 2, 1),
+    }
+    got = askew.deform_conv2d_backward(float32([1, 1], 1, 1, 2, 1), **tensors)
+    assert {name: value.ravel().tolist() for name, value in got._asdict().items()} == {
+        "input": [0.75, 0, 0.75, -0.75],
+        "offset": [4, 0, 2, 0, -1, 4, 0.5, 4],
+        "weight": [2.25, 4.5],
+        "bias": [2],
+        "mask": [4.5, 0, -1, -4],
+    }
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_gradients_are_the_slopes_of_the_reference(seed):
+    tensors, window, _ = random_problem(seed)
+    tensors = {name: a if a is None else a.astype(np.float64) for name, a in tensors.items()}
+    upstream = normal(*reference.deform_conv2d(**tensors, **window).shape).astype(np.float64)
+    input, offset, weight, bias, mask = tensors.values()
+    got = askew.deform_conv2d_backward(
+        upstream, input, offset, weight, bias, *window.values(), mask
+    )
+    for (name, value), gradient in zip(tensors.items(), got, strict=True):
+        if value is None:
+            assert gradient is None
+            continue
+        step = 1e-8 * normal(*value.shape, seed=99)
+        ends = [
+            reference.deform_conv2d(**tensors | {name: value + s}, **window) for s in (step, -step)
+        ]
+        want = np.vdot(upstream, ends[0] - ends[1]) / 2e-8
+        assert np.vdot(gradient, step) / 1e-8 == pytest.approx(want, rel=1e-5, abs=1e-4), name
+
+
+def test_gradients_are_picked_scaled_and_accumulated(tensors):
+    upstream = normal(2, 6, 5, 7)
+    want = askew.deform_conv2d_backward(upstream, **tensors)
+    weight, mask = np.ones_like(want.weight), np.ones_like(want.mask)
+    options = {"scale": -0.5, "accumulate": True, "out": (None, None, weight, None, mask)}
+    got = askew.deform_conv2d_backward(upstream, **tensors, only=("weight", "mask"), **options)
+    assert all(a is b for a, b in zip(got, options["out"], strict=True))
+    assert_close(weight, 1 - 0.5 * want.weight)
+    assert_close(mask, want.mask)
+    assert askew.deform_conv2d_backward(upstream, **tensors, only=()) == (None,) * 5
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"grad_output": normal(2, 6, 5, 8)}, r"^grad_output: expected \[2,6,5,7\]"),
+        ({"bias": normal(5)}, r"bias: expected \[6\]"),
+        ({"scale": np.inf}, "^scale: "),
+        ({"accumulate": True}, r"^out\[2\]: "),
+        ({"mask": None, "only": "mask"}, "^only: .*mask is None"),
+    ],
+)
+def test_backward_names_a_bad_argument(tensors, changes, message):
+    with refused(message):
+        askew.deform_conv2d_backward(**{"grad_output": normal(2, 6, 5, 7)} | tensors | changes)
+
+
 def test_positional_arguments_are_in_torchvision_order():
     tensors, window, groups = random_problem(1)
     want = reference.deform_conv2d(**tensors, **window)
@@ -163,3 +229,23 @@ def test_random_problems_match_torchvision(seed):
     want = torchvision.ops.deform_conv2d(**tensors | padded, **window)
     got = askew.deform_conv2d(**tensors, **window, padding=(top, left, bottom, right))
     assert_close(got, want.numpy())
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize("seed", range(20))
+def test_gradients_match_torchvision(seed):
+    import torch
+    import torchvision
+
+    arrays, window, _ = random_problem(seed)
+    arrays = {name: a.astype(np.float64) for name, a in arrays.items() if a is not None}
+    tensors = {name: torch.tensor(a, requires_grad=True) for name, a in arrays.items()}
+    top, left, bottom, right = window["padding"].tolist()
+    steps = {name: tuple(window[name].tolist()) for name in ("stride", "dilation")}
+    padded = {"input": torch.nn.functional.pad(tensors["input"], (left, right, top, bottom))}
+    output = torchvision.ops.deform_conv2d(**tensors | padded, **steps)
+    upstream = normal(*output.shape).astype(np.float64)
+    output.backward(torch.from_numpy(upstream))
+    got = askew.deform_conv2d_backward(upstream, **arrays, **window)
+    for name, tensor in tensors.items():
+        assert_close(getattr(got, name), tensor.grad.numpy(), 1e-10)

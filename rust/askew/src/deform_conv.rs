@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use crate::conv::settings::{Steps, step_setters};
 use crate::ffi::{self, Handle, check};
 use crate::tensor::lend;
 use crate::{Context, Float, Result, Shape, Tensor, TensorView, TensorViewMut, sys};
@@ -23,13 +24,13 @@ use crate::{Context, Float, Result, Shape, Tensor, TensorView, TensorViewMut, sy
 /// with zeros outside the image. One that lies a whole pixel or more outside, or whose offset is
 /// not finite, counts as 0, whatever its mask holds.
 ///
-/// The CPU takes `f32`, and CUDA every [`Float`]. The 16-bit types are summed in `f32`.
+/// All tensors have one [`Float`] type. The 16-bit types are summed in `f32`.
 ///
 /// Planar and [channels-last](TensorView::channels_last) tensors run at full speed, in any mixture.
 /// To use the same weights more than once, [`prepare`](Self::prepare) a layer.
 ///
 /// ```
-/// use askew::{Context, DeformConv2d, TensorView};
+/// use askew::{Context, DeformConv2dOptions, TensorView};
 ///
 /// let context = Context::cpu()?;
 /// let input = TensorView::new(&[10.0_f32, 20.0, 40.0], &[1, 1, 1, 3])?;
@@ -37,57 +38,70 @@ use crate::{Context, Float, Result, Shape, Tensor, TensorView, TensorViewMut, sy
 /// // The first tap moves right by a half, and the second by one.
 /// let offset = TensorView::new(&[0.0, 0.5, 0.0, 1.0], &[1, 4, 1, 1])?;
 ///
-/// let conv = DeformConv2d::new().stride([1, 2]);
+/// let conv = DeformConv2dOptions::new().stride([1, 2]);
 /// let output = conv.forward(&context, input, offset, weight, None, None)?;
 /// assert_eq!(output.as_slice()?, [15.0 - 40.0]);
 /// # Ok::<(), askew::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
-pub struct DeformConv2d {
-    stride: [usize; 2],
-    padding: [usize; 4],
-    dilation: [usize; 2],
-    allow_tf32: bool,
+pub struct DeformConv2dOptions {
+    steps: Steps,
+    groups: usize,
+    offset_groups: usize,
+    scale: f64,
+    accumulate: bool,
 }
 
-impl DeformConv2d {
+/// The gradients of a deformable convolution, each like its tensor.
+#[derive(Debug)]
+pub struct DeformConv2dGradients<T: Float> {
+    /// The input's.
+    pub input: Tensor<T>,
+    /// The offset's.
+    pub offset: Tensor<T>,
+    /// The weight's.
+    pub weight: Tensor<T>,
+    /// That of a bias, whether or not the forward call had one.
+    pub bias: Tensor<T>,
+    /// The mask's, if there is a mask.
+    pub mask: Option<Tensor<T>>,
+}
+
+impl DeformConv2dOptions {
     /// Starts from a stride and dilation of 1, and no padding.
     pub const fn new() -> Self {
-        Self { stride: [1; 2], padding: [0; 4], dilation: [1; 2], allow_tf32: false }
+        Self { steps: Steps::DEFAULT, groups: 1, offset_groups: 1, scale: 1.0, accumulate: false }
     }
 
-    /// The step between output pixels: height, width. At least 1.
-    pub const fn stride(self, stride: [usize; 2]) -> Self {
-        Self { stride, ..self }
+    step_setters!();
+
+    /// `G`, for [`prepare`](Self::prepare). Default 1. Other calls take it from their shapes.
+    pub const fn groups(self, groups: usize) -> Self {
+        Self { groups, ..self }
     }
 
-    /// The padding on both ends of each axis: height, width.
-    pub const fn padding(self, [height, width]: [usize; 2]) -> Self {
-        self.padding_sides([height, width, height, width])
+    /// `D`, for [`prepare`](Self::prepare). Default 1. Other calls take it from their shapes.
+    pub const fn offset_groups(self, offset_groups: usize) -> Self {
+        Self { offset_groups, ..self }
     }
 
-    /// The padding on each side: top, left, bottom, right.
-    pub const fn padding_sides(self, padding: [usize; 4]) -> Self {
-        Self { padding, ..self }
+    /// Multiplies the weight's and the bias's gradients. Finite. Default 1.
+    pub const fn scale(self, scale: f64) -> Self {
+        Self { scale, ..self }
     }
 
-    /// The step between taps: height, width. At least 1.
-    pub const fn dilation(self, dilation: [usize; 2]) -> Self {
-        Self { dilation, ..self }
-    }
-
-    /// Lets a GPU round `f32` samples and weights to TF32, which has 10 bits of fraction, and
-    /// multiply them on tensor cores. Off by default. Other types and the CPU ignore it.
-    pub const fn allow_tf32(self, allow_tf32: bool) -> Self {
-        Self { allow_tf32, ..self }
+    /// Has [`backward_into`](Self::backward_into) add the weight's and the bias's gradients to what
+    /// their tensors hold. Off by default.
+    pub const fn accumulate(self, accumulate: bool) -> Self {
+        Self { accumulate, ..self }
     }
 
     /// The output's shape, `[N, O, oH, oW]`, where
     /// `oH = (H + top + bottom - dilation * (kH - 1) - 1) / stride + 1`, rounded down.
     ///
     /// ```
-    /// let conv = askew::DeformConv2d::new().stride([2, 2]).padding([1, 1]);
+    /// let conv = askew::DeformConv2dOptions::new().stride([2, 2]).padding([1, 1]);
     /// assert_eq!(conv.output_shape(&[1, 3, 50, 84], &[8, 3, 3, 3])?, [1, 8, 25, 42]);
     /// # Ok::<(), askew::Error>(())
     /// ```
@@ -135,19 +149,107 @@ impl DeformConv2d {
         })
     }
 
+    /// All the gradients, as new tensors. `grad_output` is like the output.
+    ///
+    /// A sample that counts as 0 has offset and mask gradients of 0. At a whole coordinate, the
+    /// slope is that towards the next pixel.
+    ///
+    /// ```
+    /// use askew::{Context, DeformConv2dOptions, TensorView};
+    ///
+    /// let input = TensorView::new(&[10.0_f32, 30.0], &[1, 1, 1, 2])?;
+    /// let offset = TensorView::new(&[0.0, 0.25], &[1, 2, 1, 1])?;
+    /// let one = TensorView::new(&[1.0], &[1, 1, 1, 1])?;
+    ///
+    /// let conv = DeformConv2dOptions::new().stride([1, 2]);
+    /// let gradients = conv.backward(&Context::cpu()?, one, input, offset, one, None)?;
+    /// assert_eq!(gradients.input.as_slice()?, [0.75, 0.25]);
+    /// assert_eq!(gradients.offset.as_slice()?, [0.0 - 15.0, 30.0 - 10.0]);
+    /// # Ok::<(), askew::Error>(())
+    /// ```
+    pub fn backward<T: Float>(
+        &self,
+        context: &Context,
+        grad_output: TensorView<'_, T>,
+        input: TensorView<'_, T>,
+        offset: TensorView<'_, T>,
+        weight: TensorView<'_, T>,
+        mask: Option<TensorView<'_, T>>,
+    ) -> Result<DeformConv2dGradients<T>> {
+        let outputs = self.output_shape(input.shape(), weight.shape())?[1];
+        let mut gradients = DeformConv2dGradients {
+            input: Tensor::zeros(context, input.shape())?,
+            offset: Tensor::zeros(context, offset.shape())?,
+            weight: Tensor::zeros(context, weight.shape())?,
+            bias: Tensor::zeros(context, &[outputs])?,
+            mask: mask.map(|mask| Tensor::zeros(context, mask.shape())).transpose()?,
+        };
+        self.backward_into(
+            context,
+            grad_output,
+            input,
+            offset,
+            weight,
+            mask,
+            Some(gradients.input.view_mut()),
+            Some(gradients.offset.view_mut()),
+            Some(gradients.weight.view_mut()),
+            Some(gradients.bias.view_mut()),
+            gradients.mask.as_mut().map(Tensor::view_mut),
+        )?;
+        Ok(gradients)
+    }
+
+    /// Writes the gradients that are given, and saves the work of the others. `grad_mask` needs a
+    /// `mask`.
+    #[expect(clippy::too_many_arguments, reason = "the same arguments as in C")]
+    pub fn backward_into<T: Float>(
+        &self,
+        context: &Context,
+        grad_output: TensorView<'_, T>,
+        input: TensorView<'_, T>,
+        offset: TensorView<'_, T>,
+        weight: TensorView<'_, T>,
+        mask: Option<TensorView<'_, T>>,
+        grad_input: Option<TensorViewMut<'_, T>>,
+        grad_offset: Option<TensorViewMut<'_, T>>,
+        grad_weight: Option<TensorViewMut<'_, T>>,
+        grad_bias: Option<TensorViewMut<'_, T>>,
+        grad_mask: Option<TensorViewMut<'_, T>>,
+    ) -> Result<()> {
+        let options = self.options()?;
+        lend!(context, grad_output, input, offset, weight, mask);
+        lend!(grad_input, grad_offset, grad_weight, grad_bias, grad_mask);
+        // SAFETY: every handle is lent for this call.
+        check(unsafe {
+            sys::askew_deform_conv2d_backward(
+                context,
+                grad_output,
+                input,
+                offset,
+                weight,
+                mask,
+                &options,
+                grad_input,
+                grad_offset,
+                grad_weight,
+                grad_bias,
+                grad_mask,
+            )
+        })
+    }
+
     /// Makes a layer on the context's device, with its own packed copy of `weight` and `bias`.
-    /// `groups` is `G`, and `offset_groups` is `D`.
+    /// Set [`groups`](Self::groups) and [`offset_groups`](Self::offset_groups) first.
     pub fn prepare<T: Float>(
         &self,
         context: &Context,
         weight: TensorView<'_, T>,
         bias: Option<TensorView<'_, T>>,
-        groups: usize,
-        offset_groups: usize,
-    ) -> Result<DeformConv2dLayer<T>> {
+    ) -> Result<DeformConv2d<T>> {
         let options = self.options()?;
-        let groups = ffi::int(groups, "groups")?;
-        let offset_groups = ffi::int(offset_groups, "offset_groups")?;
+        let groups = ffi::int(self.groups, "groups")?;
+        let offset_groups = ffi::int(self.offset_groups, "offset_groups")?;
         lend!(context, weight, bias);
         // SAFETY: every handle is lent for this call, and the layer keeps none of them. This is the
         // destructor for what the constructor makes.
@@ -157,37 +259,40 @@ impl DeformConv2d {
                 create(context, weight, bias, groups, offset_groups, &options, layer)
             })
         }?;
-        Ok(DeformConv2dLayer { handle, element: PhantomData })
+        Ok(DeformConv2d { handle, element: PhantomData })
     }
 
     fn options(&self) -> Result<sys::askew_deform_conv2d_options> {
         Ok(sys::askew_deform_conv2d_options {
             struct_size: ffi::struct_size::<sys::askew_deform_conv2d_options>(),
-            stride: ffi::ints(self.stride, "stride")?,
-            padding: ffi::ints(self.padding, "padding")?,
-            dilation: ffi::ints(self.dilation, "dilation")?,
-            allow_tf32: self.allow_tf32.into(),
+            stride: ffi::ints(self.steps.stride, "stride")?,
+            padding: ffi::ints(self.steps.padding, "padding")?,
+            dilation: ffi::ints(self.steps.dilation, "dilation")?,
+            allow_tf32: self.steps.allow_tf32.into(),
+            scale: self.scale,
+            accumulate: self.accumulate.into(),
         })
     }
 }
 
-impl Default for DeformConv2d {
+impl Default for DeformConv2dOptions {
     fn default() -> Self {
         Self::new()
     }
 }
 
-/// A [`DeformConv2d`] with its weights packed, which gives the same results bit for bit.
+/// A deformable convolution with its weights packed, from [`DeformConv2dOptions::prepare`]. It
+/// gives the same results as the options' own `forward`, bit for bit.
 ///
 /// It never changes, so any number of threads may use it at the same time, with any contexts on its
 /// device.
 ///
 /// ```
-/// use askew::{Context, DeformConv2d, Tensor, TensorView};
+/// use askew::{Context, DeformConv2dOptions, Tensor, TensorView};
 ///
 /// let context = Context::cpu()?;
 /// let weight = TensorView::new(&[1.0_f32; 9], &[1, 1, 3, 3])?;
-/// let layer = DeformConv2d::new().padding([1, 1]).prepare(&context, weight, None, 1, 1)?;
+/// let layer = DeformConv2dOptions::new().padding([1, 1]).prepare(&context, weight, None)?;
 ///
 /// let offset = Tensor::zeros(&context, &[1, 18, 2, 2])?;
 /// let mut output = Tensor::zeros(&context, &layer.output_shape(&[1, 1, 2, 2])?)?;
@@ -199,12 +304,12 @@ impl Default for DeformConv2d {
 /// # Ok::<(), askew::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct DeformConv2dLayer<T> {
+pub struct DeformConv2d<T> {
     handle: Handle<sys::askew_deform_conv2d_layer>,
     element: PhantomData<T>,
 }
 
-impl<T: Float> DeformConv2dLayer<T> {
+impl<T: Float> DeformConv2d<T> {
     /// The output's shape for an input of shape `input`.
     pub fn output_shape(&self, input: &[usize]) -> Result<Shape> {
         let input = Shape::raw(input, "input")?;

@@ -1,7 +1,7 @@
 //! Fast, exact vision operators that sample off the pixel grid.
 //!
 //! ```
-//! use askew::{Context, DeformConv2d, TensorView};
+//! use askew::{Context, DeformConv2dOptions, TensorView};
 //!
 //! let context = Context::cpu()?;
 //! let input = TensorView::new(&[1.0_f32, 2.0, 3.0, 4.0], &[1, 1, 2, 2])?;
@@ -9,7 +9,8 @@
 //! // Each pixel reads from 0 pixels further down, and half a pixel further right.
 //! let offset = TensorView::with_strides(&[0.0, 0.5], &[1, 2, 2, 2], &[0, 1, 0, 0])?;
 //!
-//! let output = DeformConv2d::new().forward(&context, input, offset, weight, None, None)?;
+//! let conv = DeformConv2dOptions::new();
+//! let output = conv.forward(&context, input, offset, weight, None, None)?;
 //! assert_eq!(output.as_slice()?, [1.5, 1.0, 3.5, 2.0]);
 //! # Ok::<(), askew::Error>(())
 //! ```
@@ -18,9 +19,12 @@
 //!   scratch memory.
 //! - A [`Tensor`] owns its elements. A [`TensorView`] or [`TensorViewMut`] borrows them, with any
 //!   strides and no copy.
-//! - An operator, such as [`DeformConv2d`], [`WarpPerspective`] or [`Crop`], is a builder of its
-//!   options. Its `forward` returns a new tensor. Its `forward_into` writes to yours, and allocates
-//!   nothing on a warm context.
+//! - An operator, such as [`WarpPerspective`] or [`Crop`], is a builder of its options. Its
+//!   `forward` returns a new tensor. Its `forward_into` writes to yours, and allocates nothing on a
+//!   warm context.
+//! - A convolution has weights too. Its builder, such as [`DeformConv2dOptions`] or
+//!   [`Conv2dOptions`], takes them on each call, or packs them once into a layer, such as
+//!   [`DeformConv2d`] or [`Conv2d`].
 //! - Bad arguments and failed allocations of tensors or scratch memory are an [`Error`], never a
 //!   panic. A failed call leaves its output untouched.
 //!
@@ -34,6 +38,7 @@
 #![warn(clippy::cast_possible_truncation, clippy::cast_possible_wrap, clippy::cast_sign_loss)]
 
 mod context;
+mod conv;
 pub mod cuda;
 mod deform_conv;
 mod device;
@@ -47,7 +52,12 @@ mod warp;
 mod window;
 
 pub use context::{Context, ContextBuilder};
-pub use deform_conv::{DeformConv2d, DeformConv2dLayer};
+pub use conv::{
+    Conv2d, Conv2dGradients, Conv2dOptions, ConvTranspose2d, ConvTranspose2dOptions,
+    DepthwiseConv2d, DepthwiseConv2dOptions, SeparableConv2d, SeparableConv2dGradients,
+    SeparableConv2dOptions,
+};
+pub use deform_conv::{DeformConv2d, DeformConv2dGradients, DeformConv2dOptions};
 pub use device::Device;
 pub use error::{Error, Result};
 pub use info::{simd_target, simd_targets, version};

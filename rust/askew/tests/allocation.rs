@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::ptr;
 
 use askew::{
-    Context, Crop, DeformConv2d, Direction, Error, ForeignTensor, Photos, Result, Tensor,
+    Context, Crop, DeformConv2dOptions, Direction, Error, ForeignTensor, Photos, Result, Tensor,
     TensorView, TensorViewMut, WarpPerspective, perspective_transform_into,
 };
 
@@ -54,8 +54,8 @@ fn views_queries_and_into_calls_allocate_nothing() -> Result<()> {
         let (ones, mut values) = (vec![1.0_f32; 32 * 64 * 64], vec![0.0; 32 * 62 * 62]);
         let offset = Tensor::zeros(&context, &[1, 18, 62, 62])?;
         let weight = TensorView::with_strides(&ones, &[32, 32, 3, 3], &[0; 4])?;
-        let conv = DeformConv2d::new();
-        let layer = conv.prepare(&context, weight, None, 1, 1)?;
+        let conv = DeformConv2dOptions::new();
+        let layer = conv.prepare(&context, weight, None)?;
 
         let bytes = traffic(|| {
             let input = TensorView::channels_last(&ones, &[1, 32, 64, 64])?;

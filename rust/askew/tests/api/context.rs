@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread;
 
-use askew::{Context, DeformConv2dLayer, Error, ForeignTensor, Result};
+use askew::{Context, DeformConv2d, Error, ForeignTensor, Result};
 use askew::{Tensor, TensorView, TensorViewMut};
 
 use crate::support::{Workload, assert_rejected};
 
 const _: () = {
     const fn crosses_threads<T: Send + Sync>() {}
-    crosses_threads::<(Context, DeformConv2dLayer<f32>, Error)>();
+    crosses_threads::<(Context, DeformConv2d<f32>, Error)>();
     crosses_threads::<(Tensor<u8>, ForeignTensor<u8>, TensorView<u8>, TensorViewMut<u8>)>();
 };
 

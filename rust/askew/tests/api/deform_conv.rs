@@ -1,14 +1,20 @@
 //! Deformable convolution. The kernels have their own suite: this checks that arguments arrive.
 
-use askew::{Context, DeformConv2d, Device, Float, Result, Tensor, TensorView, TensorViewMut};
+use askew::{
+    Context, DeformConv2dOptions, Device, Float, Result, Tensor, TensorView, TensorViewMut,
+};
 
-use crate::support::{assert_rejected, gpu, noise};
+use crate::support::{assert_rejected, contexts, gpu, noise};
 
 const STRIDE: [usize; 2] = [2, 1];
 const PADDING: [usize; 4] = [1, 0, 3, 2];
 const DILATION: [usize; 2] = [1, 3];
-const CONV: DeformConv2d =
-    DeformConv2d::new().stride(STRIDE).padding_sides(PADDING).dilation(DILATION);
+const CONV: DeformConv2dOptions = DeformConv2dOptions::new()
+    .stride(STRIDE)
+    .padding_ends([PADDING[0], PADDING[1]], [PADDING[2], PADDING[3]])
+    .dilation(DILATION)
+    .groups(2)
+    .offset_groups(3);
 /// Height (7 + 1 + 3 - 3) / 2 + 1, and width (9 + 0 + 2 - 4) / 1 + 1.
 const OUTPUT: [usize; 4] = [2, 4, 5, 8];
 
@@ -101,9 +107,48 @@ fn a_worked_example_gives_exact_values() -> Result<()> {
     for dead in [-1.0, f32::NAN, f32::INFINITY, f32::MAX] {
         let offset = [0.5, 0.0, 0.25, dead, -0.5, 0.0, 0.0, 0.0];
         let offset = TensorView::new(&offset, &[1, 4, 2, 1])?;
-        let output =
-            DeformConv2d::new().forward(&Context::cpu()?, input, offset, weight, bias, mask)?;
+        let output = DeformConv2dOptions::new().forward(
+            &Context::cpu()?,
+            input,
+            offset,
+            weight,
+            bias,
+            mask,
+        )?;
         assert_eq!(output.as_slice()?, [1.0 + 2.0 * 2.25 - 0.5 * 1.0, 1.0 - 4.0]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_worked_example_gives_exact_gradients() -> Result<()> {
+    for context in &contexts() {
+        let upload =
+            |data: &[f32], shape: &[usize]| TensorView::new(data, shape)?.to_tensor(context);
+        let read = |tensor: &Tensor<f32>| tensor.view().to_host(context)?.into_vec();
+        let input = upload(&[1.0, 2.0, 3.0, 4.0], &[1, 1, 2, 2])?;
+        let offset = upload(&[0.5, 0.0, 0.25, -1.0, -0.5, 0.0, 0.0, 0.0], &[1, 4, 2, 1])?;
+        let weight = upload(&[2.0, -1.0], &[1, 1, 1, 2])?;
+        let mask = upload(&[1.0, 1.0, 0.5, 1.0], &[1, 2, 2, 1])?;
+        let ones = upload(&[1.0, 1.0], &[1, 1, 2, 1])?;
+        let (g, x, p, w) = (ones.view(), input.view(), offset.view(), weight.view());
+        let (conv, m) = (DeformConv2dOptions::new(), Some(mask.view()));
+
+        let mut got = conv.backward(context, g, x, p, w, m)?;
+        assert_eq!(read(&got.input)?, [0.75, 0.0, 0.75, -0.75]);
+        assert_eq!(read(&got.offset)?, [4.0, 0.0, 2.0, 0.0, -1.0, 4.0, 0.5, 4.0]);
+        assert_eq!(read(got.mask.as_ref().unwrap())?, [4.5, 0.0, -1.0, -4.0]);
+        assert_eq!((read(&got.weight)?, read(&got.bias)?), (vec![2.25, 4.5], vec![2.0]));
+
+        let (step, sum) = (conv.scale(-3.0).accumulate(true), Some(got.weight.view_mut()));
+        step.backward_into(context, g, x, p, w, m, None, None, sum, None, None)?;
+        assert_eq!(read(&got.weight)?, [-4.5, -9.0]);
+
+        assert!(conv.backward(context, g, x, p, w, None)?.mask.is_none());
+        assert_rejected(conv.scale(f64::NAN).backward(context, g, x, p, w, m), "scale: ");
+        let stray = got.mask.as_mut().map(Tensor::view_mut);
+        let result = conv.backward_into(context, g, x, p, w, None, None, None, None, None, stray);
+        assert_rejected(result, "grad_mask: ");
     }
     Ok(())
 }
@@ -119,7 +164,7 @@ fn one_shot_and_layer_match_a_plain_loop_and_each_other() -> Result<()> {
     // The layer outlives its weights and the context that made it.
     let layer = {
         let Case { weight, bias, .. } = Case::new();
-        CONV.prepare(&Context::cpu()?, weight.view(), Some(bias.view()), 2, 3)?
+        CONV.prepare(&Context::cpu()?, weight.view(), Some(bias.view()))?
     };
     assert_eq!(layer.output_shape(input.shape())?, OUTPUT);
     assert_eq!(layer.forward(&context, input, offset, mask)?.as_slice()?, once.as_slice()?);
@@ -194,16 +239,17 @@ fn a_bad_tensor_is_named_and_the_output_is_untouched() -> Result<()> {
 
 #[test]
 fn a_bad_option_is_named() -> Result<()> {
-    let shape = |conv: DeformConv2d| conv.output_shape(&[1, 1, 4, 4], &[1, 1, 3, 3]);
-    assert_eq!(shape(DeformConv2d::default().padding([1, 2]))?, [1, 1, 4, 6]);
+    let shape = |conv: DeformConv2dOptions| conv.output_shape(&[1, 1, 4, 4], &[1, 1, 3, 3]);
+    assert_eq!(shape(DeformConv2dOptions::default().padding([1, 2]))?, [1, 1, 4, 6]);
     assert_rejected(shape(CONV.stride([0, 1])), "stride");
     assert_rejected(shape(CONV.dilation([1, 0])), "dilation");
     assert_rejected(shape(CONV.padding([usize::MAX, 0])), "padding");
     assert_rejected(CONV.output_shape(&[1; 9], &[1; 4]), "input: ");
 
     let (case, context) = (Case::new(), Context::cpu()?);
-    assert_rejected(CONV.prepare(&context, case.weight.view(), None, 0, 1), "groups: ");
-    assert_rejected(CONV.prepare(&context, case.weight.view(), None, 2, 0), "offset_groups: ");
+    let weight = case.weight.view();
+    assert_rejected(CONV.groups(0).prepare(&context, weight, None), "groups: ");
+    assert_rejected(CONV.offset_groups(0).prepare(&context, weight, None), "offset_groups: ");
     Ok(())
 }
 
@@ -214,7 +260,7 @@ fn on_a_gpu_one_shot_and_layer_match_a_plain_loop() -> Result<()> {
     let Case { input, offset, weight, bias, mask } = case.to(&gpu)?;
     let (input, offset, mask) = (input.view(), offset.view(), Some(mask.view()));
     let once = CONV.forward(&gpu, input, offset, weight.view(), Some(bias.view()), mask)?;
-    let layer = CONV.prepare(&gpu, weight.view(), Some(bias.view()), 2, 3)?;
+    let layer = CONV.prepare(&gpu, weight.view(), Some(bias.view()))?;
     drop((weight, bias));
 
     for output in [once, layer.forward(&gpu, input, offset, mask)?] {
@@ -234,14 +280,14 @@ fn a_tensor_on_another_device_is_named() -> Result<()> {
     let cpu = Context::cpu()?;
     assert_rejected(run(&gpu, &host.offset), "offset: ");
     assert_rejected(run(&cpu, &device.offset), "weight: ");
-    assert_rejected(CONV.prepare(&gpu, host.weight.view(), None, 2, 3), "weight: ");
+    assert_rejected(CONV.prepare(&gpu, host.weight.view(), None), "weight: ");
     Ok(())
 }
 
 /// `factor` times `value` at each of 16 pixels and channels, through an identity matrix.
 fn product<T: Float>(
     context: &Context,
-    conv: DeformConv2d,
+    conv: DeformConv2dOptions,
     zero: T,
     value: T,
     factor: T,
@@ -258,7 +304,7 @@ fn product<T: Float>(
 #[test]
 fn tf32_is_used_only_on_request() -> Result<()> {
     let Some(gpu) = gpu() else { return Ok(()) };
-    let (exact, fast) = (DeformConv2d::new(), DeformConv2d::new().allow_tf32(true));
+    let (exact, fast) = (DeformConv2dOptions::new(), DeformConv2dOptions::new().allow_tf32(true));
     let value = 1.0 + 1.0 / 8192.0_f32;
     assert_eq!(product(&gpu, exact, 0.0, value, 2.0)?, [2.0 * value; 256]);
     assert_eq!(product(&Context::cpu()?, fast, 0.0, value, 2.0)?, [2.0 * value; 256]);
@@ -269,24 +315,24 @@ fn tf32_is_used_only_on_request() -> Result<()> {
 }
 
 #[test]
-fn f64_needs_a_gpu_and_keeps_its_precision() -> Result<()> {
-    let (conv, value) = (DeformConv2d::new(), 1.0 + f64::EPSILON);
-    let on_cpu = product(&Context::cpu()?, conv, 0.0, value, 2.0).unwrap_err();
-    assert!(on_cpu.message().contains("expected float32"), "got {on_cpu:?}");
-
-    let Some(gpu) = gpu() else { return Ok(()) };
-    assert_eq!(product(&gpu, conv, 0.0, value, 2.0)?, [2.0 * value; 256]);
+fn f64_keeps_its_precision() -> Result<()> {
+    let (conv, value) = (DeformConv2dOptions::new(), 1.0 + f64::EPSILON);
+    for context in &contexts() {
+        assert_eq!(product(context, conv, 0.0, value, 2.0)?, [2.0 * value; 256]);
+    }
     Ok(())
 }
 
 #[cfg(feature = "half")]
 #[test]
-fn the_16_bit_types_run_on_a_gpu() -> Result<()> {
-    let Some(gpu) = gpu() else { return Ok(()) };
+fn the_16_bit_types_run() -> Result<()> {
+    let conv = DeformConv2dOptions::new();
     let numbers = [0.0, 1.5, -3.0, -4.5];
-    let [zero, value, factor, want] = numbers.map(half::f16::from_f32);
-    assert_eq!(product(&gpu, DeformConv2d::new(), zero, value, factor)?, [want; 256]);
-    let [zero, value, factor, want] = numbers.map(half::bf16::from_f32);
-    assert_eq!(product(&gpu, DeformConv2d::new(), zero, value, factor)?, [want; 256]);
+    for context in &contexts() {
+        let [zero, value, factor, want] = numbers.map(half::f16::from_f32);
+        assert_eq!(product(context, conv, zero, value, factor)?, [want; 256]);
+        let [zero, value, factor, want] = numbers.map(half::bf16::from_f32);
+        assert_eq!(product(context, conv, zero, value, factor)?, [want; 256]);
+    }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Tests of the public API. They are one program, so that they link once.
 
 mod context;
+mod conv;
 mod crop;
 mod cuda;
 mod deform_conv;

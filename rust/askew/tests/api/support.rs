@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::io::{self, Write};
 use std::{env, thread};
 
-use askew::{Context, DeformConv2d, DeformConv2dLayer, Error, Result, Tensor};
+use askew::{Context, DeformConv2d, DeformConv2dOptions, Error, Result, Tensor};
 
 /// A tensor of values spread over `-scale..scale`, the same on every run.
 pub fn noise(shape: &[usize], scale: f32, seed: u64) -> Tensor<f32> {
@@ -27,6 +27,11 @@ pub fn gpu() -> Option<Context> {
     }
 }
 
+/// One on the CPU, and one on a GPU if there is one.
+pub fn contexts() -> Vec<Context> {
+    [Context::cpu().unwrap()].into_iter().chain(gpu()).collect()
+}
+
 /// Says why this test checks nothing here. The harness would hide an `eprintln!`.
 pub fn skip(reason: &str) {
     let test = thread::current();
@@ -44,7 +49,7 @@ pub fn assert_rejected<T: Debug>(result: Result<T>, start: &str) {
 
 /// A call that is large enough to be shared between threads.
 pub struct Workload {
-    layer: DeformConv2dLayer<f32>,
+    layer: DeformConv2d<f32>,
     input: Tensor<f32>,
     offset: Tensor<f32>,
 }
@@ -52,9 +57,9 @@ pub struct Workload {
 impl Workload {
     pub fn new() -> Self {
         let weight = noise(&[32, 32, 3, 3], 1.0, 1);
-        let conv = DeformConv2d::new().padding([1, 1]);
+        let conv = DeformConv2dOptions::new().padding([1, 1]);
         Self {
-            layer: conv.prepare(&Context::cpu().unwrap(), weight.view(), None, 1, 1).unwrap(),
+            layer: conv.prepare(&Context::cpu().unwrap(), weight.view(), None).unwrap(),
             input: noise(&[2, 32, 48, 48], 1.0, 2),
             offset: noise(&[2, 18, 48, 48], 3.0, 3),
         }
