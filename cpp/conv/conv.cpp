@@ -34,7 +34,7 @@ class Composer {
 
   std::shared_ptr<void> pack(const Parameters& parameters) const {
     if (setup_.pointwise) {
-      const Separable halves = separable();
+      const Separable halves = separable(*setup_.pointwise);
       return Sequence::prepare(context_, halves.packed_bytes(), [&](Sequence& sequence) {
         halves.pack(sequence, filters_of(parameters), sequence.kept());
       });
@@ -59,9 +59,10 @@ class Composer {
     const View x = setup_.activation(input);
     const View y = setup_.activation(output);
     if (setup_.pointwise) {
-      if (packed != nullptr) return separable().forward(context_, problem, packed, nullptr, x, y);
+      const Separable halves = separable(*setup_.pointwise);
+      if (packed != nullptr) return halves.forward(context_, problem, packed, nullptr, x, y);
       const Separable::Tensors filters = filters_of(parameters);
-      return separable().forward(context_, problem, nullptr, &filters, x, y);
+      return halves.forward(context_, problem, nullptr, &filters, x, y);
     }
     const View filter = packed == nullptr ? setup_.filter_of(*parameters.weight) : View();
     const Weights weights{packed, packed == nullptr ? &filter : nullptr, parameters.bias};
@@ -77,40 +78,49 @@ class Composer {
     const View x = setup_.activation(input);
     const View dy = setup_.activation(grad_output);
     const View filter = setup_.filter_of(*parameters.weight);
-    const Weights weights{.weight = &filter};
-    const bool wants_filter = grad_input != nullptr || gradients.weight != nullptr;
-    const bool has_between = setup_.pointwise && (wants_filter || gradients.pointwise != nullptr);
+    const bool wants_first = grad_input != nullptr || gradients.weight != nullptr;
+    const bool uses_between = setup_.pointwise && (wants_first || gradients.pointwise != nullptr);
 
-    // The weights' gradients sum over the batch, so the intermediate is kept whole.
-    const int64_t kept_bytes = has_between ? intermediate_bytes(problem, x) : 0;
+    // The weights' gradients sum over the batch, so a separable intermediate is kept whole.
+    const int64_t kept_bytes = uses_between ? intermediate_bytes(problem, x) : 0;
     Sequence::perform(context_, kept_bytes, [&](Sequence& sequence) {
       if (gradients.bias != nullptr) sequence.add(BiasGradient{dy, *gradients.bias});
-      // The gradient of the first filter's output. The same memory holds that output before it.
-      const View g = has_between ? intermediate(problem, x, sequence.kept()) : dy;
-      if (setup_.pointwise && has_between) {
-        const Problem second = pointwise_problem(problem, *setup_.pointwise);
-        if (gradients.pointwise != nullptr) {
-          sequence.add(Forward{problem, packing(), weights, x, g});
-          sequence.add(WeightGradient{second, g, dy, setup_.pointwise_of(*gradients.pointwise)});
-        }
-        if (!wants_filter) return;
-        const View pointwise = setup_.pointwise_of(*parameters.pointwise);
-        Transpose(pointwise_packing(second.filter), {}, {}, context_.device())
-            .apply(sequence, second, {.weight = &pointwise}, dy, g);
+      if (!setup_.pointwise) {
+        return add_gradients(sequence, problem, dy, x, filter, grad_input, gradients.weight);
       }
-      if (gradients.weight != nullptr) {
-        const View dw = setup_.filter_of(*gradients.weight);
-        sequence.add(setup_.transposed() ? WeightGradient{problem, g, x, dw}
-                                         : WeightGradient{problem, x, g, dw});
+      if (!uses_between) return;
+      // This holds the depthwise output, and then its gradient.
+      const View between = intermediate(problem, x, sequence.kept());
+      const Problem second = pointwise_problem(problem, *setup_.pointwise);
+      if (gradients.pointwise != nullptr) {
+        sequence.add(Forward{problem, packing(), {.weight = &filter}, x, between});
+        sequence.add(
+            WeightGradient{second, between, dy, setup_.pointwise_of(*gradients.pointwise)});
       }
-      if (grad_input == nullptr) return;
-      const View dx = setup_.activation(*grad_input);
-      if (setup_.transposed()) return sequence.add(Forward{problem, packing(), weights, g, dx});
-      transpose().apply(sequence, problem, weights, g, dx);
+      if (!wants_first) return;
+      const View pointwise = setup_.pointwise_of(*parameters.pointwise);
+      Transpose(pointwise_packing(second.filter), {}, {}, context_.device())
+          .apply(sequence, second, {.weight = &pointwise}, dy, between);
+      add_gradients(sequence, problem, between, x, filter, grad_input, gradients.weight);
     });
   }
 
  private:
+  // Those of one filter's pass from x to y. Only the two gradients are still the caller's views.
+  void add_gradients(Sequence& sequence, const Problem& problem, const View& dy, const View& x,
+                     const View& filter, const View* grad_input, const View* grad_weight) const {
+    if (grad_weight != nullptr) {
+      const View dw = setup_.filter_of(*grad_weight);
+      sequence.add(setup_.transposed() ? WeightGradient{problem, dy, x, dw}
+                                       : WeightGradient{problem, x, dy, dw});
+    }
+    if (grad_input == nullptr) return;
+    const View dx = setup_.activation(*grad_input);
+    const Weights weights{.weight = &filter};
+    if (setup_.transposed()) return sequence.add(Forward{problem, packing(), weights, dy, dx});
+    transpose().apply(sequence, problem, weights, dy, dx);
+  }
+
   Packing packing() const {
     const auto is_unit = [](int64_t kernel, const WindowStep& step) {
       return step.stride == 1 && (kernel == 1 || step.dilation == 1);
@@ -128,8 +138,8 @@ class Composer {
     return {packing(), setup_.options.y, setup_.options.x, context_.device()};
   }
 
-  Separable separable() const {
-    return {packing(), pointwise_packing(setup_.pointwise.value()), context_.device()};
+  Separable separable(const gemm::Filter& pointwise) const {
+    return {packing(), pointwise_packing(pointwise), context_.device()};
   }
 
   Separable::Tensors filters_of(const Parameters& parameters) const {

@@ -92,12 +92,6 @@ class Sequence {
   int64_t most_ = 0;  // That any step has planned for.
 };
 
-// A filter whose channels are all sampled alike.
-inline gemm::Filter whole_filter(int64_t groups, int64_t outputs, int64_t inputs, int64_t height,
-                                 int64_t width) {
-  return {groups, outputs, inputs, height, width, /*section=*/groups * inputs};
-}
-
 // Whole cache lines, or the largest int64_t if they overflow.
 int64_t packed_bytes(Device device, const Packing& packing);
 

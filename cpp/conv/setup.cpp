@@ -7,7 +7,6 @@
 
 #include "base/checks.h"
 #include "base/error.h"
-#include "conv/sequence.h"
 #include "conv/views.h"
 #include "gemm/weights.h"
 

@@ -26,6 +26,12 @@ struct Options {
   bool allow_tf32;
 };
 
+// A filter whose channels are all sampled alike.
+inline gemm::Filter whole_filter(int64_t groups, int64_t outputs, int64_t inputs, int64_t height,
+                                 int64_t width) {
+  return {groups, outputs, inputs, height, width, /*section=*/groups * inputs};
+}
+
 // The caller's weights, or their gradients. Any that is absent is null.
 struct Parameters {
   const View* weight;  // Of a separable convolution, the depthwise one.

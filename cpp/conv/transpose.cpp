@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/scratch.h"
+#include "conv/setup.h"
 #include "conv/views.h"
 
 namespace askew::conv {

@@ -111,7 +111,10 @@ ASKEW_API askew_status askew_separable_conv2d_output_shape(const askew_shape* in
                                                            askew_shape* output);
 
 /** A depthwise convolution with no bias, then a 1x1 convolution with `bias`. Stride, padding and
- *  dilation belong to the first. If `pointwise` is NULL, this is askew_depthwise_conv2d(). */
+ *  dilation belong to the first. If `pointwise` is NULL, this is askew_depthwise_conv2d().
+ *
+ *  For 16-bit types, the tensor between the two is float32 on the CPU. On CUDA it has the call's
+ *  type, so it is rounded as it would be by two calls, and so is its gradient. */
 ASKEW_API askew_status askew_separable_conv2d(askew_context* context, const askew_tensor* input,
                                               const askew_tensor* depthwise,
                                               const askew_tensor* pointwise,
@@ -119,7 +122,8 @@ ASKEW_API askew_status askew_separable_conv2d(askew_context* context, const aske
                                               const askew_conv2d_options* options,
                                               askew_tensor* output);
 
-/** The gradients of askew_separable_conv2d(). If `pointwise` is NULL, `grad_pointwise` must be. */
+/** The gradients of askew_separable_conv2d(). If `pointwise` is NULL, `grad_pointwise` must be.
+ *  Its scratch memory holds the whole batch's tensor between the two steps. */
 ASKEW_API askew_status askew_separable_conv2d_backward(
     askew_context* context, const askew_tensor* grad_output, const askew_tensor* input,
     const askew_tensor* depthwise, const askew_tensor* pointwise,

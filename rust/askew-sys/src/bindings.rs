@@ -589,7 +589,10 @@ For PyTorch's `[C*M, 1, kH, kW]`, use askew_conv2d() with C groups, which is as 
         output: *mut askew_shape,
     ) -> askew_status;
     /**A depthwise convolution with no bias, then a 1x1 convolution with `bias`. Stride, padding and
-dilation belong to the first. If `pointwise` is NULL, this is askew_depthwise_conv2d().*/
+dilation belong to the first. If `pointwise` is NULL, this is askew_depthwise_conv2d().
+
+For 16-bit types, the tensor between the two is float32 on the CPU. On CUDA it has the call's
+type, so it is rounded as it would be by two calls, and so is its gradient.*/
     pub fn askew_separable_conv2d(
         context: *mut askew_context,
         input: *const askew_tensor,
@@ -599,7 +602,8 @@ dilation belong to the first. If `pointwise` is NULL, this is askew_depthwise_co
         options: *const askew_conv2d_options,
         output: *mut askew_tensor,
     ) -> askew_status;
-    ///The gradients of askew_separable_conv2d(). If `pointwise` is NULL, `grad_pointwise` must be.
+    /**The gradients of askew_separable_conv2d(). If `pointwise` is NULL, `grad_pointwise` must be.
+Its scratch memory holds the whole batch's tensor between the two steps.*/
     pub fn askew_separable_conv2d_backward(
         context: *mut askew_context,
         grad_output: *const askew_tensor,

@@ -82,6 +82,23 @@ fn views_queries_and_into_calls_allocate_nothing() -> Result<()> {
 }
 
 #[test]
+fn ordinary_convolutions_into_views_allocate_nothing() -> Result<()> {
+    let (context, conv) = (&Context::cpu()?, askew::Conv2dOptions::new());
+    let (mut output, mut gradient) = ([0.0], [0.0]);
+    let input = TensorView::new(&[3.0_f32], &[1; 4])?;
+    let weight = TensorView::new(&[2.0], &[1; 4])?;
+    let layer = conv.prepare(context, weight, None)?;
+    let bytes = traffic(|| {
+        layer.forward_into(context, input, TensorViewMut::new(&mut output, &[1; 4])?)?;
+        let grad_output = TensorView::new(&output, &[1; 4])?;
+        let wanted = Some(TensorViewMut::new(&mut gradient, &[1; 4])?);
+        conv.backward_into(context, grad_output, input, weight, wanted, None, None)
+    })?;
+    assert_eq!((bytes, output, gradient), ((0, 0), [6.0], [12.0]));
+    Ok(())
+}
+
+#[test]
 fn warps_and_crops_into_views_allocate_nothing() -> Result<()> {
     let context = &Context::cpu()?;
     let (mut entries, mut warped, mut gradient) = ([0.0; 9], [0.0], [0.0]);
