@@ -43,6 +43,8 @@ target_link_libraries(askew_test_support PUBLIC askew_reference)
 askew_add_test_objects(askew_suite_main support/suite_main.cpp)
 target_compile_definitions(askew_suite_main PRIVATE ASKEW_SKIP_RETURN_CODE=${ASKEW_SKIP_RETURN_CODE})
 askew_add_test_objects(askew_cpu_backend support/backend_cpu.cpp)
+set_source_files_properties(support/backend_cpu.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
 
 file(GLOB suites CONFIGURE_DEPENDS */suite.cmake)
 foreach(suite IN LISTS suites)

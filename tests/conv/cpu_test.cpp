@@ -3,7 +3,6 @@
 #include <array>
 #include <cstddef>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "conv/call.h"
@@ -28,14 +27,13 @@ std::vector<Sizes> parallel_sizes(Kind kind) {
             {.channels = 60, .outputs = 48, .image = {27, 28}, .groups = 6},
             {.batch = 37, .channels = 16, .outputs = 20, .image = {5, 7}}};
   }
-  return {{.channels = 9, .outputs = 4, .image = {131, 133}},
+  return {{.channels = 19, .outputs = 4, .image = {81, 83}},
           {.channels = 700, .outputs = 20, .image = {14, 13}},
           {.batch = 37, .channels = 20, .outputs = 9, .image = {15, 17}, .window = square(2, 1)}};
 }
 
 void check_threads(Kind kind, Pass pass) {
   Random random(1);
-  bool hosted = true;
   for (Sizes sizes : parallel_sizes(kind)) {
     sizes.kind = kind;
     const Case which = random_case(sizes, random);
@@ -44,7 +42,8 @@ void check_threads(Kind kind, Pass pass) {
       Call call(which, pass, {.format = format});
       REQUIRE(gives(call, in_format(want, format), tolerance(kFloat32)));
       CHECK(is_the_same_on(call, {2, 7}));
-      if (std::exchange(hosted, false)) CHECK(is_the_same_on_host_loops(call));
+      const bool is_wide = sizes.channels > 100 && format.layout == ASKEW_LAYOUT_NHWC;
+      if (is_wide) CHECK(is_the_same_on_host_loops(call));
     }
   }
   for_each_typed_trial(4, [&](askew_dtype dtype, Random& trial) {

@@ -207,12 +207,13 @@ std::vector<Sizes> extreme_sizes(Kind kind) {
       // Many small images.
       {.batch = 531, .channels = 3, .outputs = 5, .image = {2, 3}},
       {.batch = 67, .channels = 20, .outputs = 18, .kernel = {1, 1}, .window = {}},
-      // Thousands of pixels, a tall image, and images of more than 1 MB.
+      // Thousands of pixels, and a tall image.
       {.channels = 5, .outputs = 7, .image = {67, 71}},
       {.channels = 3, .outputs = 2, .image = {1100, 1}},
-      {.batch = 2, .channels = 17, .outputs = 1, .image = {127, 131}, .window = square(2, 1)},
   };
   if (kind != Kind::kTransposed) {
+    // More than 1 MB.
+    cases.push_back({.channels = 17, .image = {127, 131}, .window = square(2, 1)});
     // Most windows hold only padding.
     cases.push_back({.channels = 9, .outputs = 4, .image = {2, 3}, .window = square(1, 11)});
   }

@@ -1,6 +1,7 @@
 #include "support/dtype.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -15,6 +16,11 @@ struct Native {
   static double decode(T bits) { return static_cast<double>(bits); }
 };
 
+// Several times as fast as std::ldexp, which suites would spend much of their time in.
+double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52U);
+}
+
 // An IEEE-style number of 16 bits.
 template <int FractionBits>
 struct Half {
@@ -28,10 +34,11 @@ struct Half {
     if (std::isnan(value)) return kInfinity + kOne / 2;
     int bits = kInfinity;
     if (std::isfinite(value)) {
-      const int exponent = std::max(std::ilogb(value), kLeastExponent);
-      const double steps = std::nearbyint(std::ldexp(std::abs(value), FractionBits - exponent));
+      const int exponent = std::clamp(std::ilogb(value), kLeastExponent, 2 - kLeastExponent);
+      const double steps = std::nearbyint(std::abs(value) * power_of_two(FractionBits - exponent));
       // The leading 1 of `steps`, and any carry from rounding, land in the exponent field.
-      bits = std::min((exponent - kLeastExponent) * kOne + static_cast<int>(steps), kInfinity);
+      bits =
+          static_cast<int>(std::min<double>((exponent - kLeastExponent) * kOne + steps, kInfinity));
     }
     return static_cast<uint16_t>(std::signbit(value) ? kSign + bits : bits);
   }
@@ -43,7 +50,7 @@ struct Half {
     const double value =
         magnitude == kInfinity
             ? std::numeric_limits<double>::infinity()
-            : std::ldexp(magnitude - binades * kOne, kLeastExponent + binades - FractionBits);
+            : (magnitude - binades * kOne) * power_of_two(kLeastExponent + binades - FractionBits);
     return bits >= kSign ? -value : value;
   }
 };
