@@ -3,6 +3,8 @@
 #include <functional>
 
 #include "allocation/allocator.h"
+#include "conv/call.h"
+#include "deform_conv/backward_call.h"
 #include "deform_conv/call.h"
 #include "support/catch.h"
 #include "support/host_loops.h"
@@ -97,6 +99,87 @@ TEST_CASE("a repeated call allocates nothing") {
   CHECK(allocated_by(calls).allocations > 0);
   for (int round = 0; round < 5; ++round) CHECK(allocated_by(calls).allocations == 0);
   if (hosted && threads > 1) CHECK(loop.entries() > 0);
+}
+
+// `run(context)` returns a status.
+void check_warm_calls(const auto& run) {
+  for (const int32_t threads : {1, 4}) {
+    const Context context = make_cpu_context(threads);
+    must(run(context));
+    for (int round = 0; round < 2; ++round) {
+      CHECK(allocated_by([&] { must(run(context)); }).allocations == 0);
+    }
+  }
+}
+
+TEST_CASE("repeated deformable gradients allocate nothing") {
+  const askew_dtype dtype = GENERATE(kFloat32, ASKEW_DTYPE_FLOAT64, ASKEW_DTYPE_FLOAT16);
+  const int64_t groups = GENERATE(1, 16);
+  Random random(1);
+  const deform_conv::BackwardCase which = deform_conv::random_backward_case(
+      {.channels = 16, .outputs = 16, .image = {32, 32}, .groups = groups}, random);
+  const deform_conv::Backward backward(which, dtype);
+  const Call forward(which.conv, dtype);
+  check_warm_calls([&](const Context& context) { return backward.run(context); });
+  check_warm_calls([&](const Context& context) { return forward.arguments.run(context); });
+}
+
+conv::Case make_conv_case(conv::Kind kind) {
+  Random random(1);
+  return conv::random_case({.kind = kind,
+                            .channels = 16,
+                            .outputs = 16,
+                            .image = {40, 40},
+                            .window = conv::square(2, 1)},
+                           random);
+}
+
+TEST_CASE("repeated ordinary convolutions allocate nothing") {
+  const conv::Case which = make_conv_case(GENERATE(from_range(conv::kKinds)));
+  const conv::Setting setting =
+      GENERATE(conv::Setting{}, conv::Setting{ASKEW_DTYPE_BFLOAT16, conv::kChannelsLast},
+               conv::Setting{ASKEW_DTYPE_FLOAT64, {}, Layout::kReversed});
+  const conv::Call forward(which, conv::Pass::kForward, setting);
+  const conv::Call backward(which, conv::Pass::kBackward, setting);
+  conv::Layer layer;
+  must(forward.create_layer(make_cpu_context(1), layer));
+  check_warm_calls([&](const Context& context) { return forward.run(context); });
+  check_warm_calls([&](const Context& context) { return forward.run(context, layer); });
+  check_warm_calls([&](const Context& context) { return backward.run(context); });
+}
+
+// On a new context each time.
+void check_shortages(Operation& operation) {
+  const Results want = operation.results(make_cpu_context(1));
+  fail_each_allocation([&](Shortage& shortage) {
+    const Context context = make_cpu_context(2);
+    operation.reset();
+    if (!shortage.lets_through([&] { return operation.run(context); })) {
+      CHECK(operation.is_untouched(context));
+      CHECK(succeeds(operation.run(context)));
+    }
+    CHECK(are_identical(operation.fetch(context), want));
+  });
+}
+
+TEST_CASE("a call of several steps that runs out of memory writes nothing") {
+  SECTION("deformable gradients") {
+    deform_conv::Backward backward(deform_conv::summed(make_case()), kFloat32);
+    check_shortages(backward);
+  }
+  SECTION("ordinary convolutions") {
+    const conv::Case which = make_conv_case(GENERATE(from_range(conv::kKinds)));
+    conv::Call forward(which, conv::Pass::kForward);
+    conv::Call backward(which, conv::Pass::kBackward);
+    check_shortages(forward);
+    check_shortages(backward);
+    const Context context = make_cpu_context(1);
+    fail_each_allocation([&](Shortage& shortage) {
+      conv::Layer layer;
+      const bool made = shortage.lets_through([&] { return forward.create_layer(context, layer); });
+      CHECK(made == (layer != nullptr));
+    });
+  }
 }
 
 TEST_CASE("a first call allocates the scratch memory that it reports, unless that is reserved") {

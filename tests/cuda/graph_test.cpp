@@ -2,7 +2,9 @@
 #include <cstdint>
 #include <future>
 
+#include "conv/call.h"
 #include "cuda/fixtures.h"
+#include "deform_conv/backward_call.h"
 #include "support/catch.h"
 
 namespace askew::test {
@@ -40,6 +42,45 @@ TEST_CASE("after a warm-up, a captured call replays on new data") {
     launch(graph, context);
     CHECK(job.is_done(context));
   }
+}
+
+// Captures `run` after a warm-up, and replays it twice: sums must start afresh each time.
+Verdict replays(Operation& operation, const auto& run, const Results& want) {
+  const Context context = make_device_context();
+  must(run(context));
+  must(askew_context_synchronize(context.get()));
+  operation.reset();
+  const Graph graph = capture(stream_of(context), [&] { CHECK(succeeds(run(context))); });
+  CHECK(operation.is_untouched(context));
+  launch(graph, context);
+  launch(graph, context);
+  return operation.explain(are_close(operation.fetch(context), want, 1e-4));
+}
+
+TEST_CASE("deformable gradients can be captured") {
+  const int64_t groups = GENERATE(1, 8);
+  Random random(1);
+  const deform_conv::BackwardCase which = deform_conv::random_backward_case(
+      {.batch = 2, .channels = 8, .outputs = 8, .image = {6, 7}, .groups = groups}, random);
+  deform_conv::Backward backward(which, ASKEW_DTYPE_FLOAT32);
+  const auto run = [&](const Context& context) { return backward.run(context); };
+  CHECK(replays(backward, run, deform_conv::expected_gradients(which, ASKEW_DTYPE_FLOAT32)));
+}
+
+TEST_CASE("ordinary convolutions, their layers and their gradients can be captured") {
+  const conv::Kind kind = GENERATE(from_range(conv::kKinds));
+  const conv::Pass pass = GENERATE(conv::Pass::kForward, conv::Pass::kLayer, conv::Pass::kBackward);
+  Random random(1);
+  const conv::Case which = conv::random_case(
+      {.kind = kind, .channels = 8, .outputs = 5, .image = {6, 7}, .window = conv::square(4, 1)},
+      random);
+  conv::Call call(which, pass);
+  conv::Layer layer;
+  if (pass == conv::Pass::kLayer) must(call.create_layer(make_device_context(), layer));
+  const auto run = [&](const Context& context) {
+    return layer ? call.run(context, layer) : call.run(context);
+  };
+  CHECK(replays(call, run, conv::expected(which, pass, ASKEW_DTYPE_FLOAT32)));
 }
 
 TEST_CASE("reserved scratch memory is warm-up enough, and capturing runs nothing") {
