@@ -8,6 +8,7 @@ function(askew_add_example name)
   add_test(NAME example.${name} COMMAND example_${name} ${example_ARGUMENTS})
 endfunction()
 
+askew_add_example(conv LINK askew_shared)
 askew_add_example(deform_conv LINK askew_shared)
 askew_add_example(warp LINK askew_shared)
 askew_add_example(host_pool LINK askew_static Threads::Threads)

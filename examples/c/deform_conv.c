@@ -1,4 +1,4 @@
-/* A deformable convolution on the caller's own arrays: once directly, then through a layer. */
+/* A deformable convolution on the caller's own arrays: directly, backward, and through a layer. */
 #include <askew/askew.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,11 +17,12 @@ static askew_tensor* borrow(const float* data, askew_shape shape) {
   return tensor;
 }
 
-static void expect(const char* title, const askew_tensor* output, float top, float bottom) {
-  const float* values = askew_tensor_data(output);
+/* Checks the first two elements. */
+static void expect(const char* title, const askew_tensor* tensor, float first, float second) {
+  const float* values = askew_tensor_data(tensor);
   printf("%s: [%g, %g]\n", title, (double)values[0], (double)values[1]);
-  if (values[0] == top && values[1] == bottom) return;
-  fprintf(stderr, "expected [%g, %g]\n", (double)top, (double)bottom);
+  if (values[0] == first && values[1] == second) return;
+  fprintf(stderr, "expected [%g, %g]\n", (double)first, (double)second);
   exit(EXIT_FAILURE);
 }
 
@@ -57,6 +58,32 @@ int main(void) {
 
   check(askew_deform_conv2d(context, input, offset, weight, bias, mask, &options, output));
   expect("one call", output, 5, -3);
+
+  /* The gradients of the output's sum. Those that are not wanted are NULL, and cost nothing. */
+  const float ones[] = {1, 1};
+  askew_tensor* grad_output = borrow(ones, shape);
+  askew_tensor* grad_offset = NULL;
+  askew_tensor* grad_weight = NULL;
+  check(
+      askew_tensor_create(context, ASKEW_DTYPE_FLOAT32, askew_tensor_shape(offset), &grad_offset));
+  check(
+      askew_tensor_create(context, ASKEW_DTYPE_FLOAT32, askew_tensor_shape(weight), &grad_weight));
+  check(askew_deform_conv2d_backward(context, grad_output, input, offset, weight, mask, &options,
+                                     /*grad_input=*/NULL, grad_offset, grad_weight,
+                                     /*grad_bias=*/NULL, /*grad_mask=*/NULL));
+  expect("gradient of the first tap's moves down", grad_offset, 4, 0);
+  expect("gradient of the weight", grad_weight, 2.25F, 4.5F);
+
+  /* A further batch can add its own, scaled. */
+  askew_deform_conv2d_options adding = options;
+  adding.scale = 3;
+  adding.accumulate = 1;
+  check(askew_deform_conv2d_backward(context, grad_output, input, offset, weight, mask, &adding,
+                                     NULL, NULL, grad_weight, NULL, NULL));
+  expect("with three times as much added", grad_weight, 9, 18);
+  askew_tensor_free(grad_output);
+  askew_tensor_free(grad_offset);
+  askew_tensor_free(grad_weight);
 
   /* A layer packs its own copy of the weights once, for any number of calls. */
   askew_deform_conv2d_layer* layer = NULL;
