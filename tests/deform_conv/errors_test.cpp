@@ -173,8 +173,7 @@ TEST_CASE("mixed types are refused") {
   }
   SECTION("weight") {
     call->weight = call.tensor(kSizes.weight(), dtype);
-    // A floating-point weight sets the type of the call.
-    call.check_one_shot_refused(dtype == ASKEW_DTYPE_INT32 ? "weight" : "got float32");
+    call.check_one_shot_refused("weight");
   }
   SECTION("output") {
     call->output = call.tensor(kSizes.output(), dtype);
