@@ -1,6 +1,7 @@
 #include "base/copy.h"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstring>
 
@@ -34,6 +35,11 @@ void copy_piece(const CopyPlan& plan, const std::byte* source, std::byte* destin
     if (from_step == kBytes && to_step == kBytes) {
       std::memcpy(destination + (to + first * kBytes), source + (from + first * kBytes),
                   static_cast<size_t>(count * kBytes));
+    } else if (from_step == 0 && to_step == kBytes) {
+      std::array<std::byte, size_t{kBytes}> element;
+      std::memcpy(element.data(), source + from, kBytes);
+      std::byte* const run = destination + (to + first * kBytes);
+      for (int64_t i = 0; i < count; ++i) std::memcpy(run + i * kBytes, element.data(), kBytes);
     } else {
       for (int64_t i = first; i < first + count; ++i) {
         std::memcpy(destination + (to + i * to_step), source + (from + i * from_step), kBytes);
