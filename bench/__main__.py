@@ -70,7 +70,7 @@ def _run(benchmark: Benchmark[Any], thread_counts: Sequence[int], seconds: float
         for case in benchmark.cases:
             rows.append(measure(benchmark, case, threads, seconds, setup))
             cells = table.cells(rows[-1])
-            if len(rows) == 1:
+            if len(rows) == 1 or cells.keys() != table.cells(rows[-2]).keys():
                 print(table.plain(list(cells), width))
             print(table.plain(list(cells.values()), width), flush=True)
     print("", *table.summary(rows), sep="\n")

@@ -72,8 +72,11 @@ class Contender(Generic[InputsT]):
     role: Role
     package: str
     """The distribution whose version is reported."""
-    prepare: Callable[[InputsT, int], Prepared]
-    """Given the inputs and a thread count, does all that a deployment would do only once."""
+    prepare: Callable[[InputsT, int], Prepared | None]
+    """Given the inputs and a thread count, does all that a deployment would do only once.
+
+    It gives None for a case that the library cannot do.
+    """
 
 
 @dataclass(frozen=True)
@@ -146,7 +149,7 @@ def measure(
     """Times every contender on one case, for about `seconds` each."""
     inputs = case.make_inputs()
     roles = {contender.name: contender.role for contender in benchmark.contenders}
-    prepared = {c.name: c.prepare(inputs, threads) for c in benchmark.contenders}
+    prepared = {c.name: p for c in benchmark.contenders if (p := c.prepare(inputs, threads))}
     runs = {name: ready.run for name, ready in prepared.items()}
 
     outputs = {name: run() for name, run in runs.items() if roles[name] is not Role.FLOOR}

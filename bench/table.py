@@ -43,7 +43,8 @@ def plain(texts: Sequence[str], case_width: int) -> str:
 def markdown(rows: Sequence[Row]) -> str:
     """A table of the rows."""
     body = [cells(row) for row in rows]
-    headings = list(dict.fromkeys(heading for text in body for heading in text))
+    first = ["case", "threads", *(name for row in rows for name in row.timings)]
+    headings = list(dict.fromkeys([*first, *(heading for text in body for heading in text)]))
     lines = [headings, ["---"] + ["---:"] * (len(headings) - 1)]
     lines += [[text.get(heading, "") for heading in headings] for text in body]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

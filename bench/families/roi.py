@@ -127,7 +127,9 @@ def _askew(data: Inputs, threads: int) -> Prepared:
     head, context = data.head, askew.Context(threads)
     function = getattr(askew, head.operator + ("_backward" if head.backward else ""))
     if head.backward:
-        outs = [np.full_like(data.arrays[n], np.nan) for n in ("input", "offset") if n in data.arrays]
+        outs = [
+            np.full_like(data.arrays[n], np.nan) for n in ("input", "offset") if n in data.arrays
+        ]
     else:
         outs = [data.new_output()]
         if head.operator == "deform_psroi_pool":
@@ -175,7 +177,9 @@ def _openvino(data: Inputs, threads: int) -> Prepared | None:
 
     def build(openvino: Any, input: Any, boxes: Any, images: Any) -> Any:
         sampling = BINS, BINS, data.head.samples, 1 / STRIDE
-        return openvino.opset9.roi_align(input, boxes, images, *sampling, "avg", "half_pixel_for_nn")
+        return openvino.opset9.roi_align(
+            input, boxes, images, *sampling, "avg", "half_pixel_for_nn"
+        )
 
     inputs = _onnx_inputs(data)
     return peers.openvino_node(build, inputs=inputs, output=data.new_output(), threads=threads)

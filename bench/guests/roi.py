@@ -25,7 +25,9 @@ def mmcv(operator: str, arrays: Arrays, options: Mapping[str, Any]) -> Run:
     sampling = options["output_size"], options["spatial_scale"], options["sampling_ratio"]
     if operator == "roi_align":
         return _torch_run(ops.RoIAlign(*sampling, "avg", options["aligned"]), arrays)
-    return _torch_run(ops.RoIAlignRotated(*sampling, options["aligned"], options["clockwise"]), arrays)
+    return _torch_run(
+        ops.RoIAlignRotated(*sampling, options["aligned"], options["clockwise"]), arrays
+    )
 
 
 def _torch_run(function: Callable[..., Any], arrays: Arrays) -> Run:

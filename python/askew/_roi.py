@@ -42,7 +42,9 @@ class RoiGradients(NamedTuple):
 class _Operator:
     """One operator's C functions, and its option struct, which has these fields in this order."""
 
-    def __init__(self, name: str, *fields: str, offsets: bool = False, counts: bool = False) -> None:
+    def __init__(
+        self, name: str, *fields: str, offsets: bool = False, counts: bool = False
+    ) -> None:
         self._fields = fields
         layout = [(field, _FIELDS[field][0]) for field in fields]
         self._struct: Any = type("_Options", (Options,), {"_fields_": layout})
@@ -52,7 +54,10 @@ class _Operator:
             f"askew_{name}", *[HANDLE] * (3 + offsets), options, *[HANDLE] * (1 + counts)
         )
         self.backward = Function(
-            f"askew_{name}_backward", *[HANDLE] * (3 + 2 * offsets), options, *[HANDLE] * (1 + offsets)
+            f"askew_{name}_backward",
+            *[HANDLE] * (3 + 2 * offsets),
+            options,
+            *[HANDLE] * (1 + offsets),
         )
 
     def options(self, *values: Any) -> Any:
@@ -136,7 +141,17 @@ _DEFORM_PS = _Operator(
 )
 
 
-def roi_align(input: Input, rois: Input, output_size: Ints, spatial_scale: float = 1.0, sampling_ratio: int = -1, aligned: bool = False, *, out: Out | None = None, context: Context | None = None) -> Out:
+def roi_align(
+    input: Input,
+    rois: Input,
+    output_size: Ints,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+    aligned: bool = False,
+    *,
+    out: Out | None = None,
+    context: Context | None = None,
+) -> Out:
     """Cuts each box into bins, and averages a grid of bilinear samples in each.
 
     All tensors are on one device and have one type: float32, float64, float16 or bfloat16. With the
@@ -160,18 +175,42 @@ def roi_align(input: Input, rois: Input, output_size: Ints, spatial_scale: float
     return _ALIGN.pool(options, input, rois, out=out, context=context)
 
 
-def roi_align_backward(grad_output: Input, input: Input, rois: Input, output_size: Ints, spatial_scale: float = 1.0, sampling_ratio: int = -1, aligned: bool = False, *, out: Out | None = None, context: Context | None = None) -> Out:
+def roi_align_backward(
+    grad_output: Input,
+    input: Input,
+    rois: Input,
+    output_size: Ints,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+    aligned: bool = False,
+    *,
+    out: Out | None = None,
+    context: Context | None = None,
+) -> Out:
     """The gradient of `roi_align`, like `input`, whose values are not read."""
     options = _ALIGN.options(output_size, spatial_scale, sampling_ratio, aligned)
     return _ALIGN.gradient(options, grad_output, input, rois, out, context)
 
 
-def roi_align_output_shape(    input_shape: Sequence[SupportsIndex], rois_shape: Sequence[SupportsIndex], output_size: Ints) -> tuple[int, ...]:
+def roi_align_output_shape(
+    input_shape: Sequence[SupportsIndex], rois_shape: Sequence[SupportsIndex], output_size: Ints
+) -> tuple[int, ...]:
     """The shape of `roi_align`'s result."""
     return _ALIGN.output_shape(_ALIGN.options(output_size, 1.0, -1, False), input_shape, rois_shape)
 
 
-def roi_align_rotated(input: Input, rois: Input, output_size: Ints, spatial_scale: float = 1.0, sampling_ratio: int = 0, aligned: bool = True, clockwise: bool = True, *, out: Out | None = None, context: Context | None = None) -> Out:
+def roi_align_rotated(
+    input: Input,
+    rois: Input,
+    output_size: Ints,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = 0,
+    aligned: bool = True,
+    clockwise: bool = True,
+    *,
+    out: Out | None = None,
+    context: Context | None = None,
+) -> Out:
     """`roi_align` of rotated boxes.
 
     `rois` is `[K, 6]`: batch index, centre x, centre y, width, height, radians. A positive angle
@@ -181,18 +220,43 @@ def roi_align_rotated(input: Input, rois: Input, output_size: Ints, spatial_scal
     return _ROTATED.pool(options, input, rois, out=out, context=context)
 
 
-def roi_align_rotated_backward(grad_output: Input, input: Input, rois: Input, output_size: Ints, spatial_scale: float = 1.0, sampling_ratio: int = 0, aligned: bool = True, clockwise: bool = True, *, out: Out | None = None, context: Context | None = None) -> Out:
+def roi_align_rotated_backward(
+    grad_output: Input,
+    input: Input,
+    rois: Input,
+    output_size: Ints,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = 0,
+    aligned: bool = True,
+    clockwise: bool = True,
+    *,
+    out: Out | None = None,
+    context: Context | None = None,
+) -> Out:
     """The gradient of `roi_align_rotated`, like `input`, whose values are not read."""
     options = _ROTATED.options(output_size, spatial_scale, sampling_ratio, aligned, clockwise)
     return _ROTATED.gradient(options, grad_output, input, rois, out, context)
 
 
-def roi_align_rotated_output_shape(    input_shape: Sequence[SupportsIndex], rois_shape: Sequence[SupportsIndex], output_size: Ints) -> tuple[int, ...]:
+def roi_align_rotated_output_shape(
+    input_shape: Sequence[SupportsIndex], rois_shape: Sequence[SupportsIndex], output_size: Ints
+) -> tuple[int, ...]:
     """The shape of `roi_align_rotated`'s result."""
-    return _ROTATED.output_shape(_ROTATED.options(output_size, 1.0, 0, True, True), input_shape, rois_shape)
+    return _ROTATED.output_shape(
+        _ROTATED.options(output_size, 1.0, 0, True, True), input_shape, rois_shape
+    )
 
 
-def ps_roi_align(input: Input, rois: Input, output_size: Ints, spatial_scale: float = 1.0, sampling_ratio: int = -1, *, out: Out | None = None, context: Context | None = None) -> Out:
+def ps_roi_align(
+    input: Input,
+    rois: Input,
+    output_size: Ints,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+    *,
+    out: Out | None = None,
+    context: Context | None = None,
+) -> Out:
     """Aligned `roi_align` in which each bin has channels of its own.
 
     C is `O*oH*oW`, and the result is `[K, O, oH, oW]`. Bin `(i, j)` of output channel `o` reads input
@@ -202,18 +266,38 @@ def ps_roi_align(input: Input, rois: Input, output_size: Ints, spatial_scale: fl
     return _PS_ALIGN.pool(options, input, rois, out=out, context=context)
 
 
-def ps_roi_align_backward(grad_output: Input, input: Input, rois: Input, output_size: Ints, spatial_scale: float = 1.0, sampling_ratio: int = -1, *, out: Out | None = None, context: Context | None = None) -> Out:
+def ps_roi_align_backward(
+    grad_output: Input,
+    input: Input,
+    rois: Input,
+    output_size: Ints,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+    *,
+    out: Out | None = None,
+    context: Context | None = None,
+) -> Out:
     """The gradient of `ps_roi_align`, like `input`, whose values are not read."""
     options = _PS_ALIGN.options(output_size, spatial_scale, sampling_ratio)
     return _PS_ALIGN.gradient(options, grad_output, input, rois, out, context)
 
 
-def ps_roi_align_output_shape(    input_shape: Sequence[SupportsIndex], rois_shape: Sequence[SupportsIndex], output_size: Ints) -> tuple[int, ...]:
+def ps_roi_align_output_shape(
+    input_shape: Sequence[SupportsIndex], rois_shape: Sequence[SupportsIndex], output_size: Ints
+) -> tuple[int, ...]:
     """The shape of `ps_roi_align`'s result."""
     return _PS_ALIGN.output_shape(_PS_ALIGN.options(output_size, 1.0, -1), input_shape, rois_shape)
 
 
-def ps_roi_pool(input: Input, rois: Input, output_size: Ints, spatial_scale: float = 1.0, *, out: Out | None = None, context: Context | None = None) -> Out:
+def ps_roi_pool(
+    input: Input,
+    rois: Input,
+    output_size: Ints,
+    spatial_scale: float = 1.0,
+    *,
+    out: Out | None = None,
+    context: Context | None = None,
+) -> Out:
     """Averages the whole pixels in each bin, with the channels of `ps_roi_align`.
 
     Scaled corners are rounded. As in torchvision, the last row and column are never read.
@@ -222,18 +306,40 @@ def ps_roi_pool(input: Input, rois: Input, output_size: Ints, spatial_scale: flo
     return _PS_POOL.pool(options, input, rois, out=out, context=context)
 
 
-def ps_roi_pool_backward(grad_output: Input, input: Input, rois: Input, output_size: Ints, spatial_scale: float = 1.0, *, out: Out | None = None, context: Context | None = None) -> Out:
+def ps_roi_pool_backward(
+    grad_output: Input,
+    input: Input,
+    rois: Input,
+    output_size: Ints,
+    spatial_scale: float = 1.0,
+    *,
+    out: Out | None = None,
+    context: Context | None = None,
+) -> Out:
     """The gradient of `ps_roi_pool`, like `input`, whose values are not read."""
     options = _PS_POOL.options(output_size, spatial_scale)
     return _PS_POOL.gradient(options, grad_output, input, rois, out, context)
 
 
-def ps_roi_pool_output_shape(    input_shape: Sequence[SupportsIndex], rois_shape: Sequence[SupportsIndex], output_size: Ints) -> tuple[int, ...]:
+def ps_roi_pool_output_shape(
+    input_shape: Sequence[SupportsIndex], rois_shape: Sequence[SupportsIndex], output_size: Ints
+) -> tuple[int, ...]:
     """The shape of `ps_roi_pool`'s result."""
     return _PS_POOL.output_shape(_PS_POOL.options(output_size, 1.0), input_shape, rois_shape)
 
 
-def deform_roi_pool(input: Input, rois: Input, offset: Input | None, output_size: Ints, spatial_scale: float = 1.0, sampling_ratio: int = 0, gamma: float = 0.1, *, out: Out | None = None, context: Context | None = None) -> Out:
+def deform_roi_pool(
+    input: Input,
+    rois: Input,
+    offset: Input | None,
+    output_size: Ints,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = 0,
+    gamma: float = 0.1,
+    *,
+    out: Out | None = None,
+    context: Context | None = None,
+) -> Out:
     """Aligned `roi_align` in which each bin moves by an offset (DCNv2).
 
     `offset` is `[K, 2, oH, oW]`, or None for no move. Channel 0 is x and channel 1 is y, the reverse
@@ -243,7 +349,20 @@ def deform_roi_pool(input: Input, rois: Input, offset: Input | None, output_size
     return _DEFORM.pool(options, input, rois, offset, out=out, context=context)
 
 
-def deform_roi_pool_backward(grad_output: Input, input: Input, rois: Input, offset: Input | None, output_size: Ints, spatial_scale: float = 1.0, sampling_ratio: int = 0, gamma: float = 0.1, *, only: Only = None, out: Outs = None, context: Context | None = None) -> RoiGradients:
+def deform_roi_pool_backward(
+    grad_output: Input,
+    input: Input,
+    rois: Input,
+    offset: Input | None,
+    output_size: Ints,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = 0,
+    gamma: float = 0.1,
+    *,
+    only: Only = None,
+    out: Outs = None,
+    context: Context | None = None,
+) -> RoiGradients:
     """The gradients of `deform_roi_pool`: (grad_input, grad_offset or None).
 
     `grad_output` is like the forward call's result. `only` is "input" or "offset", to save the work of
@@ -253,12 +372,28 @@ def deform_roi_pool_backward(grad_output: Input, input: Input, rois: Input, offs
     return _DEFORM.gradients(options, grad_output, input, rois, offset, only, out, context)
 
 
-def deform_roi_pool_output_shape(    input_shape: Sequence[SupportsIndex], rois_shape: Sequence[SupportsIndex], output_size: Ints) -> tuple[int, ...]:
+def deform_roi_pool_output_shape(
+    input_shape: Sequence[SupportsIndex], rois_shape: Sequence[SupportsIndex], output_size: Ints
+) -> tuple[int, ...]:
     """The shape of `deform_roi_pool`'s result."""
     return _DEFORM.output_shape(_DEFORM.options(output_size, 1.0, 0, 0.1), input_shape, rois_shape)
 
 
-def deform_psroi_pool(input: Input, rois: Input, offset: Input | None = None, *, output_size: Ints, output_channels: int, group_size: Ints = 1, part_size: Ints | None = None, spatial_scale: float = 1.0, samples_per_part: int = 4, offset_scale: float = 0.1, out: Outs = None, context: Context | None = None) -> tuple[Any, Any]:
+def deform_psroi_pool(
+    input: Input,
+    rois: Input,
+    offset: Input | None = None,
+    *,
+    output_size: Ints,
+    output_channels: int,
+    group_size: Ints = 1,
+    part_size: Ints | None = None,
+    spatial_scale: float = 1.0,
+    samples_per_part: int = 4,
+    offset_scale: float = 0.1,
+    out: Outs = None,
+    context: Context | None = None,
+) -> tuple[Any, Any]:
     """Deformable position-sensitive pooling (DCNv1).
 
     Corners are rounded before they are scaled. A bin's samples start at its edge, and its value is
@@ -284,29 +419,70 @@ def deform_psroi_pool(input: Input, rois: Input, offset: Input | None = None, *,
         (output, count), both `[K, O, oH, oW]`. `count` is int32, and has each bin's live samples.
     """
     parts = output_size if part_size is None else part_size
-    options = _DEFORM_PS.options(output_size, output_channels, group_size, parts, spatial_scale, samples_per_part, offset_scale)
+    options = _DEFORM_PS.options(
+        output_size,
+        output_channels,
+        group_size,
+        parts,
+        spatial_scale,
+        samples_per_part,
+        offset_scale,
+    )
     outs = split_out(out, 2)
     call = Call(context, device_of(input))
     maps, boxes = call.input(input, "input"), call.input(rois, "rois")
     shape = output_shape(_DEFORM_PS.shape, maps.shape, boxes.shape, options)
     output = call.typed_result(outs[0], "out", shape, maps.dtype, maps)
     count = call.typed_result(outs[1], "count", shape, INT32, maps)
-    call.run(_DEFORM_PS.forward, maps, boxes, call.optional(offset, "offset"), options, output, count)
+    call.run(
+        _DEFORM_PS.forward, maps, boxes, call.optional(offset, "offset"), options, output, count
+    )
     return output.value, count.value
 
 
-def deform_psroi_pool_backward(grad_output: Input, input: Input, rois: Input, offset: Input | None = None, *, output_size: Ints, output_channels: int, group_size: Ints = 1, part_size: Ints | None = None, spatial_scale: float = 1.0, samples_per_part: int = 4, offset_scale: float = 0.1, only: Only = None, out: Outs = None, context: Context | None = None) -> RoiGradients:
+def deform_psroi_pool_backward(
+    grad_output: Input,
+    input: Input,
+    rois: Input,
+    offset: Input | None = None,
+    *,
+    output_size: Ints,
+    output_channels: int,
+    group_size: Ints = 1,
+    part_size: Ints | None = None,
+    spatial_scale: float = 1.0,
+    samples_per_part: int = 4,
+    offset_scale: float = 0.1,
+    only: Only = None,
+    out: Outs = None,
+    context: Context | None = None,
+) -> RoiGradients:
     """The gradients of `deform_psroi_pool`: (grad_input, grad_offset or None).
 
     `grad_output` is like the forward call's result. `only` is "input" or "offset", to save the work of
     the other. `out` is a pair to overwrite, with None for a gradient to allocate.
     """
     parts = output_size if part_size is None else part_size
-    options = _DEFORM_PS.options(output_size, output_channels, group_size, parts, spatial_scale, samples_per_part, offset_scale)
+    options = _DEFORM_PS.options(
+        output_size,
+        output_channels,
+        group_size,
+        parts,
+        spatial_scale,
+        samples_per_part,
+        offset_scale,
+    )
     return _DEFORM_PS.gradients(options, grad_output, input, rois, offset, only, out, context)
 
 
-def deform_psroi_pool_output_shape(    input_shape: Sequence[SupportsIndex], rois_shape: Sequence[SupportsIndex], *, output_size: Ints, output_channels: int, group_size: Ints = 1) -> tuple[int, ...]:
+def deform_psroi_pool_output_shape(
+    input_shape: Sequence[SupportsIndex],
+    rois_shape: Sequence[SupportsIndex],
+    *,
+    output_size: Ints,
+    output_channels: int,
+    group_size: Ints = 1,
+) -> tuple[int, ...]:
     """The shape of both of `deform_psroi_pool`'s results."""
     options = _DEFORM_PS.options(output_size, output_channels, group_size, output_size, 1.0, 4, 0.1)
     return _DEFORM_PS.output_shape(options, input_shape, rois_shape)
