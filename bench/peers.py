@@ -27,6 +27,7 @@ def onnxruntime_node(
     constants: Arrays,
     output: NDArray[np.float32],
     threads: int,
+    opset: int = 22,
 ) -> Prepared:
     """A model of one node. `operands` names its inputs in order, with "" for an absent one."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -44,7 +45,7 @@ def onnxruntime_node(
         [onnx.numpy_helper.from_array(array, name) for name, array in constants.items()],
     )
     model = onnx.helper.make_model_gen_version(
-        graph, opset_imports=[onnx.helper.make_opsetid("", 22)]
+        graph, opset_imports=[onnx.helper.make_opsetid("", opset)]
     )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads

@@ -39,7 +39,8 @@ class Head:
         """Such as "roi_align 256x50x84 K300 n2"."""
         samples = f" n{self.samples}" if self.samples else ""
         classes = f" Q{self.classes}" if self.classes > 1 else ""
-        return f"{self.operator} {'x'.join(map(str, self.shape))} K{self.boxes}{samples}{classes}"
+        sizes = f"{'x'.join(map(str, self.shape))} K{self.boxes}{samples}{classes}"
+        return f"{self.operator}{'_backward' if self.backward else ''} {sizes}"
 
     @property
     def output_shape(self) -> tuple[int, int, int, int]:
@@ -71,7 +72,7 @@ class Head:
         return {"output_size": BINS, "spatial_scale": 1 / STRIDE} | own[self.operator]
 
     def make_inputs(self) -> "Inputs":
-        """Boxes avoid the last row and column, where torchvision's `ps_roi_pool` gradient is off."""
+        """Boxes avoid the far edges, where torchvision's `ps_roi_pool` has a wrong gradient."""
         random = np.random.default_rng(0)
         room = np.array(self.shape[:0:-1]) - 3
         sides = random.uniform(SMALLEST_SIDE, np.minimum(room, LARGEST_SIDE), (self.boxes, 2))
@@ -168,6 +169,7 @@ def _onnxruntime(data: Inputs, threads: int) -> Prepared | None:
         inputs=inputs,
         output=data.new_output(),
         threads=threads,
+        opset=16,
     )
 
 

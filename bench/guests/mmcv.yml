@@ -2,3 +2,7 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - mmcv>=2.2
   - pytorch=*=cpu*
+  - pip
+  # mmcv imports it, but its package does not ask for it.
+  - pip:
+      - opencv-python-headless

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from bench.harness import Run
 
 Arrays = Mapping[str, NDArray[Any]]
-"""`input` and `rois`, and perhaps `offset`. With `grad_output` too, the run is the backward pass."""
+"""`input` and `rois`, and perhaps `offset`. With `grad_output`, the run is the backward pass."""
 
 
 def torchvision(operator: str, arrays: Arrays, options: Mapping[str, Any]) -> Run:

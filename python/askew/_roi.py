@@ -8,7 +8,7 @@ from askew._arguments import SHAPE, Ints, flag, integer, per_axis, to_shape
 from askew._call import Call, device_of, output_shape
 from askew._context import Context
 from askew._dtypes import INT32
-from askew._error import Error
+from askew._error import Error, unexpected
 from askew._gradients import Only, gradient_slots, values_of
 from askew._keywords import real
 from askew._library import HANDLE, Function, Options
@@ -259,8 +259,8 @@ def ps_roi_align(
 ) -> Out:
     """Aligned `roi_align` in which each bin has channels of its own.
 
-    C is `O*oH*oW`, and the result is `[K, O, oH, oW]`. Bin `(i, j)` of output channel `o` reads input
-    channel `(o*oH + i)*oW + j`.
+    C is `O*oH*oW`, and the result is `[K, O, oH, oW]`. Bin `(i, j)` of output channel `o` reads
+    input channel `(o*oH + i)*oW + j`.
     """
     options = _PS_ALIGN.options(output_size, spatial_scale, sampling_ratio)
     return _PS_ALIGN.pool(options, input, rois, out=out, context=context)
@@ -342,8 +342,8 @@ def deform_roi_pool(
 ) -> Out:
     """Aligned `roi_align` in which each bin moves by an offset (DCNv2).
 
-    `offset` is `[K, 2, oH, oW]`, or None for no move. Channel 0 is x and channel 1 is y, the reverse
-    of deformable convolution. The unit is `gamma` times the box's width or height.
+    `offset` is `[K, 2, oH, oW]`, or None for no move. Channel 0 is x and channel 1 is y, the
+    reverse of deformable convolution. The unit is `gamma` times the box's width or height.
     """
     options = _DEFORM.options(output_size, spatial_scale, sampling_ratio, gamma)
     return _DEFORM.pool(options, input, rois, offset, out=out, context=context)
@@ -365,8 +365,8 @@ def deform_roi_pool_backward(
 ) -> RoiGradients:
     """The gradients of `deform_roi_pool`: (grad_input, grad_offset or None).
 
-    `grad_output` is like the forward call's result. `only` is "input" or "offset", to save the work of
-    the other. `out` is a pair to overwrite, with None for a gradient to allocate.
+    `grad_output` is like the forward call's result. `only` is "input" or "offset", to save the
+    work of the other. `out` is a pair to overwrite, with None for a gradient to allocate.
     """
     options = _DEFORM.options(output_size, spatial_scale, sampling_ratio, gamma)
     return _DEFORM.gradients(options, grad_output, input, rois, offset, only, out, context)
@@ -377,6 +377,13 @@ def deform_roi_pool_output_shape(
 ) -> tuple[int, ...]:
     """The shape of `deform_roi_pool`'s result."""
     return _DEFORM.output_shape(_DEFORM.options(output_size, 1.0, 0, 0.1), input_shape, rois_shape)
+
+
+def _parts(part_size: Ints | None) -> Ints:
+    """The library takes zeros for the default, which here is None."""
+    if part_size is not None and per_axis(part_size, "part_size") == (0, 0):
+        raise unexpected("part_size", "at least 1, or None", part_size)
+    return 0 if part_size is None else part_size
 
 
 def deform_psroi_pool(
@@ -403,8 +410,8 @@ def deform_psroi_pool(
         input: `[N, O*gH*gW, H, W]`. Bin `(i, j)` of output channel `o` reads channel
             `(o*gH + i*gH//oH)*gW + j*gW//oW`.
         rois: `[K, 5]`: batch index, x1, y1, x2, y2.
-        offset: `[K, 2*Q, pH, pW]`, for Q classes that divide the output channels evenly. Channel `2q`
-            is x and `2q + 1` is y. Bin `(i, j)` uses part `(i*pH//oH, j*pW//oW)`.
+        offset: `[K, 2*Q, pH, pW]`, for Q classes that divide the output channels evenly. Channel
+            `2q` is x and `2q + 1` is y. Bin `(i, j)` uses part `(i*pH//oH, j*pW//oW)`.
         output_size: oH and oW: an int, or (height, width).
         output_channels: O.
         group_size: gH and gW.
@@ -418,7 +425,7 @@ def deform_psroi_pool(
     Returns:
         (output, count), both `[K, O, oH, oW]`. `count` is int32, and has each bin's live samples.
     """
-    parts = output_size if part_size is None else part_size
+    parts = _parts(part_size)
     options = _DEFORM_PS.options(
         output_size,
         output_channels,
@@ -459,10 +466,10 @@ def deform_psroi_pool_backward(
 ) -> RoiGradients:
     """The gradients of `deform_psroi_pool`: (grad_input, grad_offset or None).
 
-    `grad_output` is like the forward call's result. `only` is "input" or "offset", to save the work of
-    the other. `out` is a pair to overwrite, with None for a gradient to allocate.
+    `grad_output` is like the forward call's result. `only` is "input" or "offset", to save the
+    work of the other. `out` is a pair to overwrite, with None for a gradient to allocate.
     """
-    parts = output_size if part_size is None else part_size
+    parts = _parts(part_size)
     options = _DEFORM_PS.options(
         output_size,
         output_channels,

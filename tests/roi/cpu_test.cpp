@@ -14,7 +14,7 @@ namespace {
 Case busy_case(Operator op) {
   Random random(1);
   return plain_case(
-      op, {.outputs = 74, .map = {12, 14}, .boxes = 150, .bins = {2, 3}, .classes = 2}, random);
+      op, {.outputs = 74, .map = {12, 14}, .boxes = 300, .bins = {2, 3}, .classes = 2}, random);
 }
 
 TEST_CASE("threads do not change a bit of a pooling or its gradients") {

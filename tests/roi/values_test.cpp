@@ -191,12 +191,12 @@ TEST_CASE("exact hits fall on the documented side") {
     CHECK(holds(results.output, {2}));
     CHECK(holds(results.grad_offset, {3 * 8 / 2.0, 0}));
   }
-  SECTION("the last of 7 bins in 31 rows gains a row") {
+  SECTION("the last of 7 bins in 57 rows gains a row") {
     const Results results = run({{.op = Operator::kPsPool,
-                                  .input = Array({1, 7, 40, 2}),
-                                  .rois = one_box({0, 0, 0, 1, 31}),
+                                  .input = Array({1, 7, 60, 2}),
+                                  .rois = one_box({0, 0, 0, 1, 57}),
                                   .size = {7, 1}}});
-    CHECK(results.grad_input(0, 6, 31, 0) == static_cast<double>(1.0F / 6));
+    CHECK(results.grad_input(0, 6, 57, 0) == static_cast<double>(1.0F / 10));
   }
   SECTION("bin 13 of 22 uses part 13") {
     Case problem{{.op = Operator::kDeformPs,

@@ -47,6 +47,7 @@ mod ffi;
 mod host_loop;
 mod info;
 mod layout;
+mod roi;
 mod tensor;
 mod warp;
 mod window;
@@ -62,6 +63,9 @@ pub use device::Device;
 pub use error::{Error, Result};
 pub use info::{simd_target, simd_targets, version};
 pub use layout::{Layout, WeightLayout};
+pub use roi::{
+    DeformPsRoiPool, DeformRoiPool, PsRoiAlign, PsRoiPool, RoiAlign, RoiAlignRotated, RoiCoordinate,
+};
 pub use tensor::{Element, Float, ForeignTensor, Shape, Tensor, TensorView, TensorViewMut};
 pub use warp::{
     Border, Coordinate, Crop, Crops, Direction, Indices, Interpolation, Packing, Photos, Pixel,
