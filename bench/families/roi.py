@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -102,6 +103,13 @@ class Inputs:
     head: Head
     arrays: Mapping[str, NDArray[np.float32]]
 
+    @cached_property
+    def for_onnx(self) -> Mapping[str, Any]:
+        """With the batch indices apart. The runtimes borrow these, and do not keep them alive."""
+        rois = self.arrays["rois"]
+        images = rois[:, 0].astype(np.int64)
+        return {"input": self.arrays["input"], "boxes": rois[:, 1:].copy(), "images": images}
+
     def new_output(self) -> NDArray[np.float32]:
         """An output that fails the comparison unless all of it is written."""
         return np.full(self.head.output_shape, np.nan, np.float32)
@@ -145,16 +153,10 @@ def _askew(data: Inputs, threads: int) -> Prepared:
     return Prepared(run, lambda: context.scratch_peak)
 
 
-def _onnx_inputs(data: Inputs) -> dict[str, Any]:
-    rois = data.arrays["rois"]
-    images = rois[:, 0].astype(np.int64)
-    return {"input": data.arrays["input"], "boxes": rois[:, 1:].copy(), "images": images}
-
-
 def _onnxruntime(data: Inputs, threads: int) -> Prepared | None:
     if data.head.operator != "roi_align":
         return None
-    inputs = _onnx_inputs(data)
+    inputs = dict(data.for_onnx)
     attributes = {
         "output_height": BINS,
         "output_width": BINS,
@@ -183,8 +185,9 @@ def _openvino(data: Inputs, threads: int) -> Prepared | None:
             input, boxes, images, *sampling, "avg", "half_pixel_for_nn"
         )
 
-    inputs = _onnx_inputs(data)
-    return peers.openvino_node(build, inputs=inputs, output=data.new_output(), threads=threads)
+    return peers.openvino_node(
+        build, inputs=data.for_onnx, output=data.new_output(), threads=threads
+    )
 
 
 def _torchvision(data: Inputs, threads: int) -> Prepared | None:

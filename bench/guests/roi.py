@@ -1,5 +1,6 @@
 """Region pooling by the peers that run on PyTorch or MXNet, with askew's names and options."""
 
+import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -43,6 +44,7 @@ def _torch_run(function: Callable[..., Any], arrays: Arrays) -> Run:
 
 def mxnet(arrays: Arrays, options: Mapping[str, Any], gradient: str = "input") -> Run:
     """`deform_psroi_pool`. The backward pass computes both gradients, and gives the one named."""
+    os.environ["MXNET_SUBGRAPH_VERBOSE"] = "0"
     import mxnet as mx
 
     names = [name for name in ("input", "rois", "offset") if name in arrays]

@@ -249,6 +249,92 @@ pub struct DLManagedTensorVersioned {
 pub struct DLManagedTensor {
     _unused: [u8; 0],
 }
+///Start from ASKEW_ROI_ALIGN_OPTIONS_INIT, which sets the defaults.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_roi_align_options {
+    pub struct_size: i64,
+    ///< Height, width: 1 to 2^24. Required.
+    pub output_size: [i64; 2usize],
+    ///< Input pixels per unit of the boxes. Positive. Default 1.
+    pub spatial_scale: f64,
+    ///< Samples per side of a bin, up to 256. Default 0: adaptive.
+    pub sampling_ratio: i64,
+    ///< 1 puts boxes on pixel edges. Default 0, as in torchvision.
+    pub aligned: i64,
+}
+///Start from ASKEW_ROI_ALIGN_ROTATED_OPTIONS_INIT, which sets the defaults.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_roi_align_rotated_options {
+    pub struct_size: i64,
+    ///< Height, width: 1 to 2^24. Required.
+    pub output_size: [i64; 2usize],
+    ///< Input pixels per unit of the boxes. Positive. Default 1.
+    pub spatial_scale: f64,
+    ///< Samples per side of a bin, up to 256. Default 0: adaptive.
+    pub sampling_ratio: i64,
+    ///< As in askew_roi_align(). Default 1.
+    pub aligned: i64,
+    ///< 1: a positive angle turns clockwise on screen. Default 1.
+    pub clockwise: i64,
+}
+///Start from ASKEW_PS_ROI_ALIGN_OPTIONS_INIT, which sets the defaults.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_ps_roi_align_options {
+    pub struct_size: i64,
+    ///< Height, width: 1 to 2^24. Required.
+    pub output_size: [i64; 2usize],
+    ///< Input pixels per unit of the boxes. Positive. Default 1.
+    pub spatial_scale: f64,
+    ///< Samples per side of a bin, up to 256. Default 0: adaptive.
+    pub sampling_ratio: i64,
+}
+///Start from ASKEW_PS_ROI_POOL_OPTIONS_INIT, which sets the defaults.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_ps_roi_pool_options {
+    pub struct_size: i64,
+    ///< Height, width: 1 to 2^24. Required.
+    pub output_size: [i64; 2usize],
+    ///< Input pixels per unit of the boxes. Positive. Default 1.
+    pub spatial_scale: f64,
+}
+///Start from ASKEW_DEFORM_ROI_POOL_OPTIONS_INIT, which sets the defaults.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_deform_roi_pool_options {
+    pub struct_size: i64,
+    ///< Height, width: 1 to 2^24. Required.
+    pub output_size: [i64; 2usize],
+    ///< Input pixels per unit of the boxes. Positive. Default 1.
+    pub spatial_scale: f64,
+    ///< Samples per side of a bin, up to 256. Default 0: adaptive.
+    pub sampling_ratio: i64,
+    ///< The share of a box that an offset of 1 moves. Default 0.1.
+    pub gamma: f64,
+}
+///Start from ASKEW_DEFORM_PSROI_POOL_OPTIONS_INIT, which sets the defaults.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_deform_psroi_pool_options {
+    pub struct_size: i64,
+    ///< Height, width: 1 to 2^24. Required.
+    pub output_size: [i64; 2usize],
+    ///< O. Required.
+    pub output_channels: i64,
+    ///< gH, gW. Default 1.
+    pub group_size: [i64; 2usize],
+    ///< pH, pW. Default 0 and 0: `output_size`.
+    pub part_size: [i64; 2usize],
+    ///< Input pixels per unit of the boxes. Positive. Default 1.
+    pub spatial_scale: f64,
+    ///< Samples per side of a bin, 1 to 256. Default 4.
+    pub samples_per_part: i64,
+    ///< The share of a box that an offset of 1 moves. Default 0.1.
+    pub offset_scale: f64,
+}
 ///Which way a matrix maps. Libraries disagree, so there is no default.
 pub type askew_direction = i32;
 ///Which pixels (*taps*) a point reads along each axis, and what they weigh.
@@ -810,6 +896,211 @@ read-only, so a read-only tensor is refused.*/
     pub fn askew_tensor_to_dlpack_legacy(
         tensor: *const askew_tensor,
         managed: *mut *mut DLManagedTensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_roi_align_options_init(
+        options: *mut askew_roi_align_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives the output's shape.
+    pub fn askew_roi_align_output_shape(
+        input: *const askew_shape,
+        rois: *const askew_shape,
+        options: *const askew_roi_align_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Averages a regular grid of samples in each bin. O is C.
+
+Along y, with `s` the spatial scale, the box starts at `y1*s - 0.5` and has the height
+`h = (y2 - y1)*s` if it is aligned. If not, it starts at `y1*s`, and `h` is at least 1. A bin
+has `n` rows of samples, at `start + (i + (a + 0.5)/n) * h/oH`. An adaptive `n`, which any
+`sampling_ratio` below 1 asks for, is `h/oH` rounded up, and gives zeros if that is not
+positive. Dead samples count in the mean as zeros.*/
+    pub fn askew_roi_align(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        rois: *const askew_tensor,
+        options: *const askew_roi_align_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    ///The gradient of askew_roi_align(). `grad_input` is like the input, which is not needed.
+    pub fn askew_roi_align_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        rois: *const askew_tensor,
+        options: *const askew_roi_align_options,
+        grad_input: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_roi_align_rotated_options_init(
+        options: *mut askew_roi_align_rotated_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives the output's shape.
+    pub fn askew_roi_align_rotated_output_shape(
+        input: *const askew_shape,
+        rois: *const askew_shape,
+        options: *const askew_roi_align_rotated_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**askew_roi_align() of rotated boxes. O is C.
+@param rois `[K, 6]`: batch index, centre x, centre y, width, height, radians.*/
+    pub fn askew_roi_align_rotated(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        rois: *const askew_tensor,
+        options: *const askew_roi_align_rotated_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    ///The gradient of askew_roi_align_rotated(). `grad_input` is like the input, which is not needed.
+    pub fn askew_roi_align_rotated_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        rois: *const askew_tensor,
+        options: *const askew_roi_align_rotated_options,
+        grad_input: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_ps_roi_align_options_init(
+        options: *mut askew_ps_roi_align_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives the output's shape.
+    pub fn askew_ps_roi_align_output_shape(
+        input: *const askew_shape,
+        rois: *const askew_shape,
+        options: *const askew_ps_roi_align_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Aligned askew_roi_align() in which each bin has channels of its own. C is `O*oH*oW`, and bin
+`(i, j)` of output channel `o` reads input channel `(o*oH + i)*oW + j`.*/
+    pub fn askew_ps_roi_align(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        rois: *const askew_tensor,
+        options: *const askew_ps_roi_align_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    ///The gradient of askew_ps_roi_align(). `grad_input` is like the input, which is not needed.
+    pub fn askew_ps_roi_align_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        rois: *const askew_tensor,
+        options: *const askew_ps_roi_align_options,
+        grad_input: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_ps_roi_pool_options_init(
+        options: *mut askew_ps_roi_pool_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives the output's shape.
+    pub fn askew_ps_roi_pool_output_shape(
+        input: *const askew_shape,
+        rois: *const askew_shape,
+        options: *const askew_ps_roi_pool_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Averages whole pixels, with the channels of askew_ps_roi_align().
+
+The scaled corners are rounded, and `h` is at least 1. Bin `i` has the rows from
+`start + floor(i * h/oH)` up to, but without, `start + ceil((i + 1) * h/oH)`. As in torchvision,
+those products are rounded to float32, and the input's last row and column are never read.*/
+    pub fn askew_ps_roi_pool(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        rois: *const askew_tensor,
+        options: *const askew_ps_roi_pool_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    ///The gradient of askew_ps_roi_pool(). `grad_input` is like the input, which is not needed.
+    pub fn askew_ps_roi_pool_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        rois: *const askew_tensor,
+        options: *const askew_ps_roi_pool_options,
+        grad_input: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_deform_roi_pool_options_init(
+        options: *mut askew_deform_roi_pool_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives the output's shape.
+    pub fn askew_deform_roi_pool_output_shape(
+        input: *const askew_shape,
+        rois: *const askew_shape,
+        options: *const askew_deform_roi_pool_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Aligned askew_roi_align() in which each bin moves by an offset (DCNv2). O is C.
+@param offset `[K, 2, oH, oW]`, or NULL for no move. Channel 0 is x and channel 1 is y, the
+reverse of deformable convolution. The unit is `gamma` times the box's width or height.*/
+    pub fn askew_deform_roi_pool(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        rois: *const askew_tensor,
+        offset: *const askew_tensor,
+        options: *const askew_deform_roi_pool_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    /**The gradients of askew_deform_roi_pool().
+@param grad_input  Like `input`, or NULL.
+@param grad_offset Like `offset`, or NULL, which it must be if that is.*/
+    pub fn askew_deform_roi_pool_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        input: *const askew_tensor,
+        rois: *const askew_tensor,
+        offset: *const askew_tensor,
+        options: *const askew_deform_roi_pool_options,
+        grad_input: *mut askew_tensor,
+        grad_offset: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_deform_psroi_pool_options_init(
+        options: *mut askew_deform_psroi_pool_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives the output's shape.
+    pub fn askew_deform_psroi_pool_output_shape(
+        input: *const askew_shape,
+        rois: *const askew_shape,
+        options: *const askew_deform_psroi_pool_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Deformable position-sensitive pooling (DCNv1). C is `O*gH*gW`, and bin `(i, j)` of output
+channel `o` reads input channel `(o*gH + i*gH/oH)*gW + j*gW/oW`. Such divisions round down.
+
+Corners are rounded before they are scaled: the box starts at `round(y1)*s - 0.5`, and its
+height `h` is `(round(y2) + 1 - round(y1))*s`, or 0.1 if that is more. A bin's `n` rows of
+samples are at `start + (i + a/n) * h/oH`, plus its offset. They are live up to half a pixel
+outside, not a whole one, and the mean is over the live ones.
+@param offset `[K, 2*Q, pH, pW]`, or NULL for no move. The Q classes divide the output channels
+evenly. Channel `2q` is x and `2q + 1` is y, and the bin uses part
+`(i*pH/oH, j*pW/oW)`. The unit is `offset_scale` times the box's width or height.
+@param count  int32, in the output's shape: each bin's live samples. May be NULL.*/
+    pub fn askew_deform_psroi_pool(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        rois: *const askew_tensor,
+        offset: *const askew_tensor,
+        options: *const askew_deform_psroi_pool_options,
+        output: *mut askew_tensor,
+        count: *mut askew_tensor,
+    ) -> askew_status;
+    /**The gradients of askew_deform_psroi_pool(). The counts are held constant.
+@param grad_input  Like `input`, or NULL.
+@param grad_offset Like `offset`, or NULL, which it must be if that is.*/
+    pub fn askew_deform_psroi_pool_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        input: *const askew_tensor,
+        rois: *const askew_tensor,
+        offset: *const askew_tensor,
+        options: *const askew_deform_psroi_pool_options,
+        grad_input: *mut askew_tensor,
+        grad_offset: *mut askew_tensor,
     ) -> askew_status;
     ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
     pub fn askew_warp_perspective_options_init(
