@@ -12,8 +12,8 @@ namespace {
 // Checks what ordinary and transposed axes have in common, and gives the window's extent.
 int64_t checked_extent(int64_t input, int64_t kernel, const WindowStep& step, const char* axis,
                        int64_t limit) {
-  step.check();
   require_at_least(kernel, 1, "kernel");
+  step.check();
   if (input < 1) reject("input: expected a %s of at least 1, got %" PRId64, axis, input);
   const Checked extent = Checked(kernel - 1) * step.dilation + 1;
   if (extent.overflowed()) {

@@ -10,6 +10,7 @@ endfunction()
 
 askew_add_example(conv LINK askew_shared)
 askew_add_example(deform_conv LINK askew_shared)
+askew_add_example(pool LINK askew_shared)
 askew_add_example(roi LINK askew_shared)
 askew_add_example(warp LINK askew_shared)
 askew_add_example(host_pool LINK askew_static Threads::Threads)

@@ -5,6 +5,7 @@ strides, and are never copied. Every operator takes `out=` and `context=`, and e
 `askew.Error`.
 """
 
+from askew._columns import col2im, col2vol, im2col, vol2col
 from askew._context import Context, default_context, set_num_threads
 from askew._conv import (
     Conv2d,
@@ -38,6 +39,14 @@ from askew._device import cuda_device_count
 from askew._dlpack import SupportsDLPack
 from askew._error import Error, Status
 from askew._info import simd_target, simd_targets, version
+from askew._pool import (
+    pool,
+    pool_backward,
+    pool_output_shape,
+    upsample,
+    upsample_backward,
+    upsample_output_shape,
+)
 from askew._roi import (
     RoiGradients,
     deform_psroi_pool,
@@ -85,6 +94,8 @@ __all__ = [
     "SupportsDLPack",
     "Tensor",
     "WarpGradients",
+    "col2im",
+    "col2vol",
     "conv2d",
     "conv2d_backward",
     "conv2d_output_shape",
@@ -111,7 +122,11 @@ __all__ = [
     "depthwise_conv2d",
     "depthwise_conv2d_backward",
     "depthwise_conv2d_output_shape",
+    "im2col",
     "perspective_transform",
+    "pool",
+    "pool_backward",
+    "pool_output_shape",
     "pool_size",
     "ps_roi_align",
     "ps_roi_align_backward",
@@ -132,7 +147,11 @@ __all__ = [
     "simd_target",
     "simd_targets",
     "tensor_shape",
+    "upsample",
+    "upsample_backward",
+    "upsample_output_shape",
     "version",
+    "vol2col",
     "warp_perspective",
     "warp_perspective_backward",
     "warp_perspective_output_shape",

@@ -40,6 +40,9 @@ pub const ASKEW_PADDING_CAUSAL: i32 = 3;
 pub const ASKEW_WEIGHT_LAYOUT_OIHW: i32 = 1;
 pub const ASKEW_WEIGHT_LAYOUT_HWIO: i32 = 2;
 pub const ASKEW_WEIGHT_LAYOUT_OHWI: i32 = 3;
+pub const ASKEW_POOL_MAX: i32 = 1;
+pub const ASKEW_POOL_AVG: i32 = 2;
+pub const ASKEW_POOL_PNORM: i32 = 3;
 pub const ASKEW_DIRECTION_OUTPUT_TO_INPUT: i32 = 1;
 pub const ASKEW_DIRECTION_INPUT_TO_OUTPUT: i32 = 2;
 pub const ASKEW_INTERPOLATION_NEAREST: i32 = 1;
@@ -248,6 +251,44 @@ pub struct DLManagedTensorVersioned {
 #[derive(Debug)]
 pub struct DLManagedTensor {
     _unused: [u8; 0],
+}
+/**What a window makes of its real taps `x`, and what each gets of the output's gradient `g`.
+A window with no real tap gives 0, and passes no gradient.*/
+pub type askew_pool_kind = i32;
+/**Start from ASKEW_POOL_OPTIONS_INIT, then set `kind` and `kernel`. The lists are filled as in
+askew_window_options.*/
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_pool_options {
+    pub struct_size: i64,
+    ///< At least 1. Required.
+    pub kernel: [i64; 3usize],
+    ///< Default 0: the kernel.
+    pub stride: [i64; 3usize],
+    ///< Before each axis, then after each. At least 0. Default 0.
+    pub padding: [i64; 6usize],
+    ///< At least 1. Default 1.
+    pub dilation: [i64; 3usize],
+    ///< Default ASKEW_PADDING_EXPLICIT.
+    pub padding_mode: askew_padding,
+    ///< Required.
+    pub kind: askew_pool_kind,
+    ///< NCHW, NHWC, NCDHW or NDHWC. Default 0: channels first.
+    pub layout: askew_layout,
+    ///For an average: 1 counts all the kernel's taps in `m`. Default 0: only the real ones.
+    pub include_padding: i32,
+    ///< For a p-norm: finite and at least 1. Default 2.
+    pub p: f64,
+}
+///Start from ASKEW_UPSAMPLE_OPTIONS_INIT, then set `factors`.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_upsample_options {
+    pub struct_size: i64,
+    ///< One for each axis, outermost first, then 0. At least 1. Required.
+    pub factors: [i64; 3usize],
+    ///< An askew_layout, as for pooling. Default 0: channels first.
+    pub layout: i64,
 }
 ///Start from ASKEW_ROI_ALIGN_OPTIONS_INIT, which sets the defaults.
 #[repr(C)]
@@ -896,6 +937,130 @@ read-only, so a read-only tensor is refused.*/
     pub fn askew_tensor_to_dlpack_legacy(
         tensor: *const askew_tensor,
         managed: *mut *mut DLManagedTensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_pool_options_init(
+        options: *mut askew_pool_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///As askew_conv_size(), for 1 to 3 axes. It reads only the options that describe the window.
+    pub fn askew_pool_size(
+        size: *const askew_shape,
+        options: *const askew_pool_options,
+        result: *mut askew_window_size,
+    ) -> askew_status;
+    ///Gives the output's shape.
+    pub fn askew_pool_output_shape(
+        input: *const askew_shape,
+        options: *const askew_pool_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    ///Pools each channel of a batch of images (rank 4) or volumes (rank 5).
+    pub fn askew_pool(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        options: *const askew_pool_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    /**The gradient of askew_pool(). Where windows overlap, their shares add up.
+@param grad_output Like the forward call's output.
+@param input       That of the forward call. An average reads only its shape.
+@param grad_input  Like `input`.*/
+    pub fn askew_pool_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        input: *const askew_tensor,
+        options: *const askew_pool_options,
+        grad_input: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_upsample_options_init(
+        options: *mut askew_upsample_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives the output's shape: each size times its factor.
+    pub fn askew_upsample_output_shape(
+        input: *const askew_shape,
+        options: *const askew_upsample_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Gives the shape of the input, and so of its gradient, from that of the output's gradient. The
+factors must divide its sizes.*/
+    pub fn askew_upsample_input_shape(
+        grad_output: *const askew_shape,
+        options: *const askew_upsample_options,
+        input: *mut askew_shape,
+    ) -> askew_status;
+    /**Repeats each element of a batch of images or volumes: `output[u] = input[u / factor]` on each
+axis. It uses no scratch memory.*/
+    pub fn askew_upsample(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        options: *const askew_upsample_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    ///The gradient of askew_upsample(): the sum of each block.
+    pub fn askew_upsample_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        options: *const askew_upsample_options,
+        grad_input: *mut askew_tensor,
+    ) -> askew_status;
+    ///Gives the shape of the columns, `[N, C, kH, kW, oH, oW]`.
+    pub fn askew_im2col_output_shape(
+        image: *const askew_shape,
+        options: *const askew_window_options,
+        columns: *mut askew_shape,
+    ) -> askew_status;
+    /**Writes out what each tap of each output reads from `[N, C, H, W]`, with 0 for padding. It uses
+no scratch memory.*/
+    pub fn askew_im2col(
+        context: *mut askew_context,
+        image: *const askew_tensor,
+        options: *const askew_window_options,
+        columns: *mut askew_tensor,
+    ) -> askew_status;
+    ///Gives the shape `[N, C, H, W]`, once it has checked that the columns fit a `size` of (H, W).
+    pub fn askew_col2im_output_shape(
+        columns: *const askew_shape,
+        size: *const askew_shape,
+        options: *const askew_window_options,
+        image: *mut askew_shape,
+    ) -> askew_status;
+    /**The transpose of askew_im2col(), and so its gradient: each element of `image` becomes the sum of
+the taps that read it. The kernel is that of the columns, so `options` may leave it at 0.*/
+    pub fn askew_col2im(
+        context: *mut askew_context,
+        columns: *const askew_tensor,
+        options: *const askew_window_options,
+        image: *mut askew_tensor,
+    ) -> askew_status;
+    ///Gives the shape of the columns, `[N, C, kD, kH, kW, oD, oH, oW]`.
+    pub fn askew_vol2col_output_shape(
+        volume: *const askew_shape,
+        options: *const askew_window_options,
+        columns: *mut askew_shape,
+    ) -> askew_status;
+    ///As askew_im2col(), from `[N, C, D, H, W]`.
+    pub fn askew_vol2col(
+        context: *mut askew_context,
+        volume: *const askew_tensor,
+        options: *const askew_window_options,
+        columns: *mut askew_tensor,
+    ) -> askew_status;
+    ///As askew_col2im_output_shape(), for a `size` of (D, H, W).
+    pub fn askew_col2vol_output_shape(
+        columns: *const askew_shape,
+        size: *const askew_shape,
+        options: *const askew_window_options,
+        volume: *mut askew_shape,
+    ) -> askew_status;
+    ///As askew_col2im(), into `[N, C, D, H, W]`.
+    pub fn askew_col2vol(
+        context: *mut askew_context,
+        columns: *const askew_tensor,
+        options: *const askew_window_options,
+        volume: *mut askew_tensor,
     ) -> askew_status;
     ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
     pub fn askew_roi_align_options_init(

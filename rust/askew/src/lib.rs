@@ -37,6 +37,7 @@
 
 #![warn(clippy::cast_possible_truncation, clippy::cast_possible_wrap, clippy::cast_sign_loss)]
 
+mod columns;
 mod context;
 mod conv;
 pub mod cuda;
@@ -47,11 +48,13 @@ mod ffi;
 mod host_loop;
 mod info;
 mod layout;
+mod pool;
 mod roi;
 mod tensor;
 mod warp;
 mod window;
 
+pub use columns::Columns;
 pub use context::{Context, ContextBuilder};
 pub use conv::{
     Conv2d, Conv2dGradients, Conv2dOptions, ConvTranspose2d, ConvTranspose2dOptions,
@@ -63,6 +66,7 @@ pub use device::Device;
 pub use error::{Error, Result};
 pub use info::{simd_target, simd_targets, version};
 pub use layout::{Layout, WeightLayout};
+pub use pool::{Pool, PoolKind, Upsample};
 pub use roi::{
     DeformPsRoiPool, DeformRoiPool, PsRoiAlign, PsRoiPool, RoiAlign, RoiAlignRotated, RoiCoordinate,
 };

@@ -42,7 +42,7 @@ pub struct Window<const N: usize> {
     before: [usize; N],
     after: [usize; N],
     dilation: [usize; N],
-    mode: Padding,
+    pub(crate) mode: Padding,
 }
 
 /// What a size query of a [`Window`] answers.

@@ -6,6 +6,7 @@ mod crop;
 mod cuda;
 mod deform_conv;
 mod dlpack;
+mod pool;
 mod roi;
 mod support;
 mod tensor;
