@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(cuda::kBlockThreads)
 }
 
 template <class T>
-__global__ void __launch_bounds__(cuda::kBlockThreads)
+__global__ void __launch_bounds__(cuda::kBlockThreads, 2)
     from_columns_kernel(const __grid_constant__ ColumnsProblem problem, const Grid inputs,
                         const __grid_constant__ Readers readers) {
   for (int64_t i = cuda::first_thread(); i < inputs.count(); i += cuda::all_threads()) {

@@ -57,7 +57,7 @@ template <class T>
 using SharedWindow = Window<T, RealOf<T>, Team>;
 
 template <class T>
-__global__ void __launch_bounds__(cuda::kBlockThreads)
+__global__ void __launch_bounds__(cuda::kBlockThreads, 2)
     pool_kernel(const __grid_constant__ PoolProblem problem, const Grid outputs, const Team team) {
   for (int64_t i = team.first(); i < outputs.count(); i += team.all()) {
     const Site site = outputs.site(i);
@@ -68,7 +68,7 @@ __global__ void __launch_bounds__(cuda::kBlockThreads)
 
 // Finds what the taps of each window need to know of it: a maximum's winner, or else the norm.
 template <class T>
-__global__ void __launch_bounds__(cuda::kBlockThreads)
+__global__ void __launch_bounds__(cuda::kBlockThreads, 2)
     summary_kernel(const __grid_constant__ PoolProblem problem, const Grid outputs, const Team team,
                    void* summaries) {
   for (int64_t i = team.first(); i < outputs.count(); i += team.all()) {
@@ -84,7 +84,7 @@ __global__ void __launch_bounds__(cuda::kBlockThreads)
 }
 
 template <class T>
-__global__ void __launch_bounds__(cuda::kBlockThreads)
+__global__ void __launch_bounds__(cuda::kBlockThreads, 2)
     gradient_kernel(const __grid_constant__ PoolProblem problem, const Grid inputs,
                     const Grid outputs, const __grid_constant__ Readers readers,
                     const void* summaries) {

@@ -40,6 +40,7 @@ class AxisReaders {
     const int64_t last = fits < last_coarse_ ? fits : last_coarse_;
     if (first > last) return {0, 0, 0};
     if (fine_step_ == 1) return {first, target - first * coarse_step_, last - first + 1};
+#pragma unroll 1
     for (int64_t coarse = first; coarse <= last && coarse - first < coarse_period_; ++coarse) {
       const int64_t rest = target - coarse * coarse_step_;
       if (rest % fine_step_ != 0) continue;
@@ -87,8 +88,11 @@ class Readers {
     const AxisReaders::Run rows = height_.of(point[kHeight]);
     const AxisReaders::Run columns = width_.of(point[kWidth]);
     if (rows.count == 0 || columns.count == 0) return;
+#pragma unroll 1
     for (int64_t z = 0; z < planes.count; ++z) {
+#pragma unroll 1
       for (int64_t y = 0; y < rows.count; ++y) {
+#pragma unroll 1
         for (int64_t x = 0; x < columns.count; ++x) {
           visit(
               Point{{depth_.output(planes, z), height_.output(rows, y), width_.output(columns, x)}},
