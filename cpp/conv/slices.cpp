@@ -1,0 +1,160 @@
+#include "conv/slices.h"
+
+#include <algorithm>
+#include <new>
+#include <type_traits>
+
+#include "base/fixed_array.h"
+#include "base/prefetch.h"
+#include "gemm/multiply.h"
+#include "gemm/weights.h"
+
+namespace askew::conv {
+namespace {
+
+// From so many inputs or outputs on, a group is worth a matrix product of its own.
+constexpr int64_t kWideGroup = 16;
+
+// The rows of one run that a worker copies at a time.
+constexpr int64_t kCopiedRows = 32;
+
+// A row visits too many strips for the processor to see that each is taken in order.
+constexpr int64_t kRowsAhead = 2;
+
+// Calls visit(weight, its sliced form) for some rows of the run that `slices` starts with. If the
+// sliced form is being written, the rest of its strips is cleared.
+template <class T, class Real, class Visit>
+void walk_run(const gemm::Filter& filter, std::span<const Slice> slices, Range rows,
+              const gemm::FilterView<T>& weights, Real* sliced, const Visit& visit) {
+  const Nchw<T>& first = weights.first;
+  const Range run = slices.front().run;
+  FixedArray<int64_t, gemm::Filter::kMaxRun> channels;
+  for (int64_t c = run.begin; c < run.end; ++c) {
+    channels[c - run.begin] =
+        c / filter.inputs * weights.group_stride + c % filter.inputs * first.channel_stride;
+  }
+  // A row at a time, so that its part of the tensor stays in cache from tap to tap.
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
+    int64_t tap_y = 0;
+    int64_t tap_x = 0;
+    for (const Slice& slice : slices) {
+      if (slice.run.begin != run.begin) break;
+      const int64_t start = slice.offset + row * slice.strip;
+      Range left{start, start + slice.strip};  // Of the row in the current strip.
+      for (int64_t tap = slice.taps.begin; tap < slice.taps.end; ++tap) {
+        T* const weight = first.at(row, 0, tap_y, tap_x);
+        for (int64_t c = 0; c < run.size();) {
+          if (left.size() == 0) {
+            left.end += filter.outputs * slice.strip;
+            left.begin = left.end - slice.strip;
+          }
+          const int64_t count = std::min(left.size(), run.size() - c);
+          Real* const line = sliced + left.begin;
+          prefetch(reinterpret_cast<const std::byte*>(line),
+                   kRowsAhead * slice.strip * kSizeOf<Real>);
+          for (int64_t j = 0; j < count; ++j) visit(weight[channels[c + j]], line + j);
+          left.begin += count;
+          c += count;
+        }
+        if (++tap_x == filter.width) {
+          tap_x = 0;
+          ++tap_y;
+        }
+      }
+      if constexpr (!std::is_const_v<Real>) std::fill_n(sliced + left.begin, left.size(), Real{0});
+    }
+  }
+}
+
+template <class T, class Real, class Visit>
+void walk(Executor& executor, const Slicing& slicing, std::span<const Slice> slices,
+          const View& weight, Real* sliced, int64_t cycles_each, const Visit& visit) {
+  const gemm::Filter& filter = slicing.filter();
+  const gemm::FilterView<T> weights(weight);
+  const int64_t items = ceil_div(filter.outputs, kCopiedRows) * slicing.count();
+  const int workers = executor.workers_for(slicing.size() * cycles_each);
+  executor.parallel_for(items, workers, [&](int64_t item, int /*worker*/) {
+    const auto rest = slices.subspan(static_cast<size_t>(item % slicing.count()));
+    if (rest.front().taps.begin != 0) return;
+    const int64_t row = item / slicing.count() * kCopiedRows;
+    walk_run(filter, rest, {row, std::min(row + kCopiedRows, filter.outputs)}, weights, sliced,
+             visit);
+  });
+}
+
+}  // namespace
+
+template <class Visit>
+void Slicing::for_each(const Visit& visit) const {
+  const int64_t taps = filter_.taps();
+  for (int64_t channel = 0; channel < filter_.groups * filter_.inputs;) {
+    const Range run = runs_.run_from(channel);
+    const int64_t parts =
+        ceil_div(taps, std::min(Slice::kMaxColumns / run.size(), Slice::kMaxTaps));
+    for (int64_t part = 0; part < parts; ++part) {
+      Slice slice{run, even_part(taps, parts, part), 0, strip_, 0};
+      // The last vector of a tap starts at its own column, and may run over.
+      if (lanewise()) slice.strip = slice.columns() + round_up(run.size(), lanes_) - run.size();
+      slice.size = (Checked(round_up(slice.columns(), slice.strip)) * filter_.outputs).value();
+      visit(slice);
+    }
+    channel = run.end;
+  }
+}
+
+gemm::Filter Slicing::runs_of(const gemm::Filter& filter) {
+  gemm::Filter runs = filter;
+  if (filter.inputs < std::min(kWideGroup, filter.section) && filter.outputs < kWideGroup) {
+    runs.inputs *= runs.groups;
+    runs.groups = 1;
+  }
+  return runs;
+}
+
+Slicing::Slicing(const gemm::Filter& filter, DType dtype)
+    : filter_(filter),
+      runs_(runs_of(filter)),
+      lanes_(gemm::register_tile(dtype).lanes),
+      strip_(gemm::register_tile(dtype).columns) {
+  for_each([this](const Slice& slice) {
+    ++count_;
+    size_ = size_ + slice.size;
+  });
+}
+
+std::span<const Slice> Slicing::list(std::byte* memory) const {
+  auto* const slices = reinterpret_cast<Slice*>(memory);
+  Slice* next = slices;
+  int64_t offset = 0;
+  for_each([&](Slice slice) {
+    slice.offset = offset;
+    offset += slice.size;
+    new (next++) Slice(slice);
+  });
+  return {slices, next};
+}
+
+void slice_weights(Executor& executor, const Slicing& slicing, std::span<const Slice> slices,
+                   const View& weight, void* sliced) {
+  with_float_of(weight.dtype, [&]<class T>(T /*type*/) {
+    using Real = RealOf<T>;
+    walk<const T>(executor, slicing, slices, weight, static_cast<Real*>(sliced), 2,
+                  [](T value, Real* to) { *to = static_cast<Real>(value); });
+  });
+}
+
+void join_gradient(Executor& executor, const Slicing& slicing, std::span<const Slice> slices,
+                   const void* sliced, const View& gradient, Update update) {
+  with_float_of(gradient.dtype, [&]<class T>(T /*type*/) {
+    using Real = RealOf<T>;
+    const auto* const sums = static_cast<const Real*>(sliced);
+    if (update.scale == 1 && !update.accumulate) {
+      return walk<T>(executor, slicing, slices, gradient, sums, 2,
+                     [](T& buffer, const Real* sum) { buffer = static_cast<T>(*sum); });
+    }
+    walk<T>(executor, slicing, slices, gradient, sums, 4,
+            [update](T& buffer, const Real* sum) { update.apply(*sum, buffer); });
+  });
+}
+
+}  // namespace askew::conv
