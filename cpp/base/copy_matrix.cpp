@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 
 #include "base/simd.h"
 
@@ -62,8 +63,8 @@ void transpose(D d, Matrix<const From> from, Matrix<To> to, int64_t rows, int64_
     transpose_block(d, from.data + (row * from.row_stride + column), from.row_stride,
                     to.data + (column * to.column_stride + row), to.column_stride);
   };
-  // Run along the longer side: it is the one that is contiguous in the larger tensor.
-  if (rows > columns) {
+  // Run along the lines that are further apart. Many of them at once would share a few cache sets.
+  if (std::abs(to.column_stride) > std::abs(from.row_stride)) {
     for (int64_t j = 0; j < columns; j += 4) {
       for (int64_t i = 0; i < rows; i += kRows) block(i, j);
     }
