@@ -77,6 +77,8 @@ class Contender(Generic[InputsT]):
 
     It gives None for a case that the library cannot do.
     """
+    slow: bool = False
+    """Takes seconds a call. So it is timed once, and the call that is compared warms it up."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,9 @@ class Timing:
 
     @classmethod
     def of(cls, role: Role, samples: Sequence[float]) -> "Timing":
-        """Summarises the times of several calls."""
+        """Summarises the times of one or more calls."""
+        if len(samples) == 1:
+            return cls(role, samples[0], 0.0)
         low, median, high = statistics.quantiles(samples, n=4, method="inclusive")
         return cls(role, median, (high - low) / median)
 
@@ -156,7 +160,12 @@ def measure(
     require_agreement(outputs, benchmark.tolerance, case.name)
     del outputs
 
-    samples = sample(runs, seconds * benchmark.time_share)
+    slow = [c.name for c in benchmark.contenders if c.slow and c.name in runs]
+    quick = {name: run for name, run in runs.items() if name not in slow}
+    samples = sample(quick, seconds * benchmark.time_share)
+    for name in slow:
+        wait_until_idle()
+        samples[name] = take_turn(runs[name], 1, warm_up=False)
     scratch = next((p.scratch_bytes() for p in prepared.values() if p.scratch_bytes), None)
     timings = {name: Timing.of(roles[name], samples[name]) for name in runs}
     return Row(benchmark.name, case.name, threads, case.flops, scratch, timings, setup=setup)

@@ -71,6 +71,19 @@ def test_a_slow_peer_within_tolerance_is_timed_and_the_floor_is_not_compared(no_
     assert row.ratio(Role.PEER, Role.OURS) > 1
 
 
+def test_a_contender_that_takes_seconds_is_compared_once_and_timed_once(no_pauses):
+    calls = []
+
+    def prepare(x, _):
+        return Prepared(lambda: calls.append(x) or x)
+
+    contenders = [Contender("peer", Role.PEER, "peer", prepare, slow=True)]
+    benchmark = Benchmark("same", "Nothing", [Ramp()], contenders, tolerance=0)
+    row = harness.measure(benchmark, Ramp(), threads=1, seconds=1, setup="here")
+    assert len(calls) == 2
+    assert row.timings["peer"].spread == 0
+
+
 def test_rounds_interleave_and_each_begins_with_a_pause_and_an_untimed_call(monkeypatch):
     events = []
     monkeypatch.setattr(harness, "wait_until_idle", lambda: events.append("pause"))
