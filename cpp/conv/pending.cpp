@@ -12,10 +12,6 @@ namespace conv::cpu {
 [[gnu::weak]] void pack(Context&, const Packing&, const Weights&, std::byte*) { pending(); }
 [[gnu::weak]] int64_t plan(Context&, const Forward&, int64_t) { pending(); }
 [[gnu::weak]] void run(Context&, const Forward&, Memory) { pending(); }
-[[gnu::weak]] int64_t plan(Context&, const WeightGradient&, int64_t) { pending(); }
-[[gnu::weak]] void run(Context&, const WeightGradient&, Memory) { pending(); }
-[[gnu::weak]] int64_t plan(Context&, const BiasGradient&, int64_t) { pending(); }
-[[gnu::weak]] void run(Context&, const BiasGradient&, Memory) { pending(); }
 }  // namespace conv::cpu
 
 namespace deform_conv {
