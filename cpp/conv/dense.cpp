@@ -10,52 +10,64 @@
 namespace askew::conv {
 namespace {
 
-constexpr int64_t kPanelDepth = 256;
+// A strip of weights stays in the first-level cache while the samples stream past. Those of a
+// planar panel are a cache line to a step, and leave it less room.
+int64_t panel_depth(const gemm::Filter& filter, bool planar) {
+  return std::min<int64_t>(filter.depth(), planar ? 2 * gemm::Filter::kMaxRun : gemm::kPanelDepth);
+}
 
-// Whichever wastes less: lanes that are left empty, or time on a transposition.
+// With so few outputs, a sample is multiplied too briefly to pay for a copy, or to hide a prefetch.
+constexpr int64_t kFewOutputs = 32;
+
+// What it costs to transpose an element, in multiply-adds.
+constexpr double kTranspose = 3;
+
+// What transposing planar input on its way into the panel adds to the time of the product. With a
+// stride, it goes an element at a time.
+double cost_of_turning(const Problem& problem) {
+  return kTranspose * (problem.x.step.stride == 1 ? 1 : 8) /
+         static_cast<double>(problem.filter.outputs);
+}
+
+// The microkernel reads a planar panel this much more slowly: each step takes a new cache line.
+constexpr double kCostOfPlanarPanel = 0.07;
+
+// Whichever wastes less on empty lanes and on transpositions.
 Lanes choose_lanes(const Problem& problem, const Map& input, const Map& output) {
-  constexpr double kTranspose = 3;  // An element, in multiply-adds.
   const int64_t lanes = gemm::register_tile(output.dtype()).lanes;
-  const auto outputs = static_cast<double>(problem.filter.outputs);
-  const auto depth = static_cast<double>(problem.filter.depth());
   // A strip of one vector runs at three quarters of the speed.
-  const auto waste = [&](int64_t count) {
+  const auto time_for = [&](int64_t count) {
     const int64_t vectors = ceil_div(count, lanes);
     return (static_cast<double>(vectors) + (vectors % 2 == 1 ? 1.0 / 3 : 0)) *
            static_cast<double>(lanes) / static_cast<double>(count);
   };
-  const double by_outputs =
-      waste(problem.filter.outputs) + (output.is_planar() ? kTranspose / depth : 0);
-  const double by_pixels = waste(problem.output_pixels()) +
-                           (input.is_planar() ? 0 : kTranspose / outputs) +
-                           (output.is_planar() ? 0 : kTranspose / depth);
+  const double turning_output = 2 * kTranspose / static_cast<double>(problem.filter.depth());
+  double by_outputs = time_for(problem.filter.outputs);
+  double by_pixels = time_for(problem.output_pixels()) + kCostOfPlanarPanel;
+  (output.is_planar() ? by_outputs : by_pixels) += turning_output;
+  if (input.is_planar()) {
+    by_outputs += std::min(cost_of_turning(problem), 2 * kCostOfPlanarPanel);
+  } else {
+    by_pixels += kTranspose / static_cast<double>(problem.filter.outputs);
+  }
   return by_pixels < by_outputs ? Lanes::kPixels : Lanes::kOutputs;
 }
 
-Tiling cut_tiles(const Problem& problem, DType dtype, Lanes lanes, int workers) {
+Tiling cut_tiles(const Problem& problem, DType dtype, Lanes lanes, int64_t depth, int workers) {
   const gemm::RegisterTile registers = gemm::register_tile(dtype);
   const int64_t unit = lanes == Lanes::kPixels ? registers.columns : registers.rows;
-  const int64_t depth = std::min(problem.filter.depth(), kPanelDepth);
-  const int64_t pixels = std::clamp<int64_t>(32768 / depth, 240, 768);
+  // A panel takes a quarter of the second-level cache or so. Longer tiles write planes in longer
+  // runs, and the shortest hold a 15x15 map whole.
+  const int64_t pixels = std::clamp<int64_t>((32 << 10) / depth, 240, 768);
   return {problem,
           ceil_div(problem.filter.outputs, registers.columns),
           {.most_pixels = pixels / unit * unit,
-           .least_pixels = 96,
+           .least_pixels = 128,
            .pixel_unit = unit,
            .most_strips = Multiplier::kMaxTileOutputs / registers.columns,
            .groups = 1},
           problem.images,
           workers};
-}
-
-// Room for `count` elements in an odd number of cache lines, which spreads rows over all the sets.
-int64_t spread_stride(int64_t count, DType dtype) {
-  const int64_t line = kCacheLine / real_bytes(dtype);
-  return (ceil_div(count, line) | 1) * line;
-}
-
-bool fits_panel(const gemm::Cursor& cursor, int64_t first) {
-  return !cursor.done() && cursor.rows().end - first <= kPanelDepth;
 }
 
 }  // namespace
@@ -71,15 +83,16 @@ DensePass::DensePass(const Forward& step, int workers)
       input_(&step.input),
       output_(step.output),
       lanes_(choose_lanes(problem_, input_, Map(&output_))),
-      tiling_(cut_tiles(problem_, output_.dtype, lanes_, workers)),
-      planar_panel_(lanes_ == Lanes::kPixels || input_.is_planar()) {
+      planar_panel_(lanes_ == Lanes::kPixels ||
+                    (input_.is_planar() && cost_of_turning(problem_) > 2 * kCostOfPlanarPanel)),
+      depth_(panel_depth(problem_.filter, planar_panel_)),
+      tiling_(cut_tiles(problem_, output_.dtype, lanes_, depth_, workers)) {
   const DType dtype = output_.dtype;
-  const int64_t depth = std::min(problem_.filter.depth(), kPanelDepth);
   const int64_t pixels = tiling_.most_pixels();
-  panel_stride_ = spread_stride(planar_panel_ ? pixels : depth, dtype);
+  panel_stride_ = spread_stride(planar_panel_ ? pixels : depth_, dtype);
   ScratchLayout worker;
   worker.add(kSizeOf<gemm::Lookahead>);
-  panel_at_ = worker.add((planar_panel_ ? depth : pixels) * panel_stride_ * real_bytes(dtype));
+  panel_at_ = worker.add((planar_panel_ ? depth_ : pixels) * panel_stride_ * real_bytes(dtype));
   sums_at_ = worker.add(Multiplier::sums_bytes(tiling_, dtype));
   worker_bytes_ = worker.bytes();
 }
@@ -113,7 +126,7 @@ void DensePass::compute(const Multiplier& multiplier, const Tile& tile, const Ti
   }
 }
 
-// A 1x1 kernel that visits every pixel needs no copy, unless the strides are awkward.
+// A 1x1 kernel that visits every pixel needs no copy, if the input is laid out as a panel is.
 bool DensePass::reads_in_place(const Tile& tile) const {
   const auto is_identity = [](const WindowAxis& axis) {
     return axis.kernel == 1 && axis.step.before == 0 && axis.step.stride == 1 &&
@@ -121,12 +134,10 @@ bool DensePass::reads_in_place(const Tile& tile) const {
   };
   if (!is_identity(problem_.y) || !is_identity(problem_.x)) return false;
   if (!input_.is_real() || !input_.has_dense_rows()) return false;
-  const int64_t stride = planar_panel_ ? input_.channel_stride() : input_.column_stride();
-  if ((planar_panel_ ? input_.column_stride() : input_.channel_stride()) != 1) return false;
-  if (lanes_ == Lanes::kPixels &&
-      tile.pixels.size() % gemm::register_tile(input_.dtype()).lanes != 0)
-    return false;
-  return stride * input_.element_bytes() % 1024 != 0 && lanes_ == Lanes::kOutputs;
+  if (!planar_panel_) return input_.channel_stride() == 1;
+  // Planes may crowd a few of the cache's sets, which many strips would feel.
+  return input_.column_stride() == 1 && problem_.filter.outputs <= kFewOutputs &&
+         tile.pixels.size() % gemm::register_tile(input_.dtype()).lanes == 0;
 }
 
 template <class Real>
@@ -135,7 +146,7 @@ Panel<Real> DensePass::make_panel(const Tile& tile, gemm::Cursor& cursor, Real* 
   const int64_t first = cursor.rows().begin;
   if (reads_in_place(tile)) {
     const Real* const data = input_.at<Real>(tile.image, cursor.run().begin, 0, tile.pixels.begin);
-    while (fits_panel(cursor, first)) cursor.advance();
+    while (cursor.fits_panel_from(first, depth_)) cursor.advance();
     return {{data, input_.column_stride(), input_.channel_stride()},
             group,
             {first, cursor.rows().begin}};
@@ -143,7 +154,7 @@ Panel<Real> DensePass::make_panel(const Tile& tile, gemm::Cursor& cursor, Real* 
 
   const Matrix<Real> panel = planar_panel_ ? Matrix<Real>{memory, 1, panel_stride_}
                                            : Matrix<Real>{memory, panel_stride_, 1};
-  while (fits_panel(cursor, first)) {
+  while (cursor.fits_panel_from(first, depth_)) {
     Patch patch{tile.image, tile.pixels, {cursor.tap(), cursor.tap()}, cursor.run()};
     Real* const start = panel.at(0, cursor.rows().begin - first);
     // With one tap, the runs follow each other in the panel as they do in the input.
@@ -152,26 +163,22 @@ Panel<Real> DensePass::make_panel(const Tile& tile, gemm::Cursor& cursor, Real* 
       patch.taps.end = cursor.tap() + 1;
       patch.channels.end = cursor.run().end;
       cursor.advance();
-    } while (fits_panel(cursor, first) && (pointwise || cursor.tap() > 0));
+    } while (cursor.fits_panel_from(first, depth_) && (pointwise || cursor.tap() > 0));
     unfold<Real>(problem_, input_, patch, {start, panel.row_stride, panel.column_stride});
   }
   const Range rows{first, cursor.rows().begin};
-  if (lanes_ == Lanes::kPixels) {
-    // The spare lanes are multiplied too, and subnormal leftovers would be slow.
-    const int64_t end = round_up(tile.pixels.size(), gemm::register_tile(output_.dtype).lanes);
-    for (int64_t pixel = tile.pixels.size(); pixel < end; ++pixel) {
-      for (int64_t row = 0; row < rows.size(); ++row) *panel.at(pixel, row) = 0;
-    }
-  }
+  if (lanes_ == Lanes::kPixels) clear_spare_lanes(panel, tile.pixels.size(), rows.size());
   return {panel, group, rows};
 }
 
 // The input that the panel from `cursor` on reads first.
 void DensePass::expect_panel(gemm::Lookahead& lookahead, const Tile& tile,
                              gemm::Cursor cursor) const {
+  if (problem_.filter.outputs <= kFewOutputs) return;
   Range channels{cursor.run().end, cursor.run().end};
   if (cursor.tap() == 0) channels.begin = cursor.run().begin;
-  for (const int64_t first = cursor.rows().begin; fits_panel(cursor, first); cursor.advance()) {
+  for (const int64_t first = cursor.rows().begin; cursor.fits_panel_from(first, depth_);
+       cursor.advance()) {
     channels.end = cursor.run().end;
   }
   // From the first tap of the first pixel to the last tap of the last.

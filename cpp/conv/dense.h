@@ -44,9 +44,10 @@ class DensePass {
   Map input_;
   const View& output_;
   Lanes lanes_;
+  bool planar_panel_;  // Whether its pixels are contiguous, and not its rows.
+  int64_t depth_;      // The most rows of a panel.
   Tiling tiling_;
-  bool planar_panel_;     // Whether its pixels are contiguous, and not its rows.
-  int64_t panel_stride_;  // The other stride.
+  int64_t panel_stride_ = 0;  // The one that is not 1.
   // In bytes.
   int64_t panel_at_ = 0;
   int64_t sums_at_ = 0;

@@ -27,8 +27,8 @@ int64_t parts_of(const WindowAxis& axis, int64_t positions) {
                   std::max<int64_t>(std::max(positions, axis.extent()) / axis.step.stride, 1));
 }
 
-// Calls visit(row, pixel of the block, pixels) for each piece of the block that is evenly spaced in
-// `map`.
+// Calls visit(row, first pixel, pixels) for each part of a rectangle that is evenly spaced in
+// `map`. Pixels are counted within the rectangle.
 template <class Visit>
 void for_each_line(const Map& map, Range rows, Range columns, const Visit& visit) {
   if (columns.size() == map.view().shape[3] && map.has_dense_rows()) {
@@ -53,8 +53,9 @@ bool DepthwisePass::suits(const gemm::Filter& filter) {
 }
 
 Checked DepthwisePass::cycles(const Problem& problem) {
-  return Checked(ceil_div(problem.output_pixels(), 8)) * (problem.filter.taps() + 3) *
-         problem.outputs() * problem.images;
+  const Checked per_vector = Checked(problem.output_pixels()) * 2 * (problem.filter.taps() + 3) +
+                             Checked(problem.is_sparse() ? 0 : problem.input_pixels()) * 12;
+  return per_vector * ceil_div(problem.outputs(), 8) * problem.images;
 }
 
 DepthwisePass::DepthwisePass(const Forward& step, int workers)
@@ -69,7 +70,11 @@ DepthwisePass::DepthwisePass(const Forward& step, int workers)
   };
   stages_input_ = !can_sweep(input_);
   stages_output_ = !can_sweep(output_) || problem_.filter.outputs > 1;
-  cut_pieces();
+  if (stages_input_ || stages_output_) {
+    cut_for_staging();
+  } else {
+    cut_for_sweeping();
+  }
   workers_ = static_cast<int>(std::min<int64_t>(workers, pieces()));
 
   const int64_t rows = ceil_div(problem_.y.output, row_parts_);
@@ -86,32 +91,31 @@ DepthwisePass::DepthwisePass(const Forward& step, int workers)
   worker_bytes_ = worker.bytes();
 }
 
-void DepthwisePass::cut_pieces() {
-  const int64_t vectors = std::max<int64_t>(problem_.channels() / lanes_, 1);
-  if (!stages_input_ && !stages_output_) {
-    // The windows of a few rows share their pixels while those are in the first-level cache.
-    row_parts_ = ceil_div(problem_.y.output, 4);
-    const int64_t sets = problem_.images * row_parts_;
-    if (sets < 4 * workers_ && workers_ > 1) {
-      row_parts_ = std::min(problem_.y.output, round_up(row_parts_, workers_));
-      column_parts_ = std::clamp<int64_t>(workers_ / (problem_.images * row_parts_), 1,
-                                          ceil_div(problem_.x.output, kSweptColumns));
-    }
-    return;
-  }
-  // Planes are read in long runs, a vector of them at a time. Interleaved channels come in lines.
-  constexpr int64_t kStageBytes = 32 << 10;
+void DepthwisePass::cut_for_sweeping() {
+  // Two rows share most of their pixels while those are in the first-level cache.
+  row_parts_ = std::min(problem_.y.output, round_up(ceil_div(problem_.y.output, 2), workers_));
+  column_parts_ = std::clamp<int64_t>(workers_ / (problem_.images * row_parts_), 1,
+                                      ceil_div(problem_.x.output, kSweptColumns));
+}
+
+void DepthwisePass::cut_for_staging() {
+  // Of the input. The margins, which neighbouring pieces both stage, make smaller ones wasteful.
+  constexpr int64_t kStageBytes = int64_t{64} << 10;
   constexpr int64_t kMostWidth = 256;
-  const int64_t stage_vectors = kStageBytes / (lanes_ * real_bytes(output_.dtype()));
-  const int64_t least = input_.is_planar() && output_.is_planar() ? 1 : 4;
-  column_parts_ =
-      std::min(parts_of(problem_.x, kMostWidth), ceil_div(problem_.x.output, kSweptColumns));
-  const int64_t width = std::max(ceil_div(problem_.x.input, column_parts_),
-                                 ceil_div(problem_.x.output, column_parts_));
-  row_parts_ = parts_of(problem_.y, std::max<int64_t>(stage_vectors / least / width, 8));
-  const int64_t height = ceil_div(std::max(problem_.y.input, problem_.y.output), row_parts_);
-  channel_parts_ =
-      ceil_div(vectors, std::clamp<int64_t>(stage_vectors / 2 / width / height, least, 8));
+  constexpr int64_t kLeastHeight = 16;
+  // Planes are read in long runs, a vector of them at a time. Interleaved channels come in lines.
+  const int64_t least_vectors = input_.is_planar() && output_.is_planar() ? 1 : 4;
+  constexpr int64_t kMostVectors = 8;
+
+  const WindowAxis& y = problem_.y;
+  const WindowAxis& x = problem_.x;
+  const int64_t room = kStageBytes / (lanes_ * real_bytes(output_.dtype()));  // In vectors.
+  column_parts_ = std::min(parts_of(x, kMostWidth), ceil_div(x.output, kSweptColumns));
+  const int64_t width = ceil_div(std::max(x.input, x.output), column_parts_);
+  row_parts_ = parts_of(y, std::max(room / least_vectors / width, kLeastHeight));
+  const int64_t height = ceil_div(std::max(y.input, y.output), row_parts_);
+  channel_parts_ = ceil_div(std::max<int64_t>(problem_.channels() / lanes_, 1),
+                            std::clamp(room / 2 / width / height, least_vectors, kMostVectors));
 }
 
 // Each piece continues the memory of the last.

@@ -38,7 +38,8 @@ class DepthwisePass {
     Range channels;
   };
 
-  void cut_pieces();
+  void cut_for_sweeping();
+  void cut_for_staging();
   int64_t pieces() const { return problem_.images * row_parts_ * column_parts_ * channel_parts_; }
   Piece piece(int64_t index) const;
 

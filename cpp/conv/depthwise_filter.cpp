@@ -6,9 +6,14 @@
 #include "conv/map.h"
 
 namespace askew::conv {
+namespace {
+
+constexpr int64_t kMostLanes = kCacheLine / kSizeOf<float>;
+
+}  // namespace
 
 DepthwiseLayout::DepthwiseLayout(const gemm::Filter& filter, DType dtype)
-    : row_size(round_up(filter.groups + 15, 16)),
+    : row_size(round_up(filter.groups + kMostLanes - 1, kMostLanes)),
       rows(1 + filter.taps()),
       bytes((Checked(row_size) * rows * filter.outputs * real_bytes(dtype)).value()) {}
 

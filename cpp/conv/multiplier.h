@@ -8,6 +8,7 @@
 #include "conv/tiling.h"
 #include "gemm/filter.h"
 #include "gemm/lookahead.h"
+#include "gemm/multiply.h"
 #include "gemm/pack.h"
 
 namespace askew::conv {
@@ -25,6 +26,23 @@ struct Panel {
   int64_t group;
   Range rows;
 };
+
+// The stride that has room for `count` samples of a `dtype` tensor in an odd number of cache lines,
+// and so spreads a panel over all the cache's sets.
+inline int64_t spread_stride(int64_t count, DType dtype) {
+  const int64_t line = kCacheLine / real_bytes(dtype);
+  return (ceil_div(count, line) | 1) * line;
+}
+
+// For Lanes::kPixels. The lanes after the last pixel are multiplied too, and subnormal leftovers
+// would be slow.
+template <class Real>
+void clear_spare_lanes(Matrix<Real> samples, int64_t pixels, int64_t rows) {
+  const int64_t end = round_up(pixels, gemm::register_tile(kFloatDType<Real>).lanes);
+  for (int64_t pixel = pixels; pixel < end; ++pixel) {
+    for (int64_t row = 0; row < rows; ++row) *samples.at(pixel, row) = 0;
+  }
+}
 
 class Multiplier {
  public:

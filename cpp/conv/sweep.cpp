@@ -24,70 +24,63 @@ uintptr_t bytes_of(int64_t count, int64_t stride = 1) {
   return static_cast<uintptr_t>(count) * static_cast<uintptr_t>(stride) * sizeof(Real);
 }
 
-// One vector of channels of some neighbouring outputs, in registers.
-template <class Real>
-class Sums {
- public:
-  HWY_INLINE explicit Sums(const Real* bias) {
-    ASKEW_UNROLL
-    for (Vector& sum : sums_) sum = hn::LoadU(Tag(), bias);
-  }
+template <class Real, int64_t kCount>
+using Vectors = hn::Vec<hn::ScalableTag<Real>>[kCount];  // NOLINT(*-avoid-c-arrays)
 
-  // The pixels of a row that `kTaps` neighbouring taps read for all the outputs.
-  static constexpr int64_t span(int64_t taps, int64_t stride) {
-    return (kSweptColumns - 1) * stride + taps;
-  }
+// The pixels of a row that some neighbouring taps read for some neighbouring outputs.
+constexpr int64_t span(int64_t taps, int64_t outputs, int64_t stride) {
+  return (outputs - 1) * stride + taps;
+}
 
-  // Loads each of those pixels once, and adds it to every output that reads it. They are `step`
-  // bytes apart, and `real` has a bit for each that is not padding.
-  template <int64_t kTaps, int64_t kStride>
-  HWY_INLINE void add(uintptr_t first, uintptr_t step, uint32_t real, const Real* weights,
-                      int64_t weight_stride) {
-    constexpr int64_t kSpan = span(kTaps, kStride);
-    constexpr uint32_t kAll = (1U << kSpan) - 1;
-    Vector weight[kTaps];  // NOLINT(*-avoid-c-arrays)
+// Loads each of those pixels once, and adds it to the sums of all the outputs that read it. They
+// are `step` bytes apart, and `real` has a bit for each that is not padding.
+template <int64_t kTaps, int64_t kStride, class Real>
+HWY_INLINE void add_pixels(uintptr_t pair, uintptr_t step, uint32_t real,
+                           const Vectors<Real, kTaps>& weights,
+                           Vectors<Real, kSweptColumns>& sums) {
+  constexpr int64_t kSpan = span(kTaps, kSweptColumns, kStride);
+  _Pragma("GCC unroll 32") for (int64_t i = 0; i < kSpan; ++i) {
+    if (i > 0 && i % 2 == 0) pair = opaque(pair + 2 * step);
+    if (HWY_UNLIKELY((real & (1U << i)) == 0)) continue;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const auto* address = reinterpret_cast<const Real*>(i % 2 == 0 ? pair : pair + step);
+    const auto pixel = hn::LoadU(hn::ScalableTag<Real>(), address);
     ASKEW_UNROLL
     for (int64_t tap = 0; tap < kTaps; ++tap) {
-      weight[tap] = hn::LoadU(Tag(), weights + tap * weight_stride);
-    }
-    const auto visit = [&](uint32_t mask) HWY_ATTR {
-      _Pragma("GCC unroll 32") for (int64_t i = 0; i < kSpan; ++i) {
-        if (i > 0 && i % 2 == 0) first = opaque(first + 2 * step);
-        if (HWY_UNLIKELY((mask >> i & 1) == 0)) continue;
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        const auto* address = reinterpret_cast<const Real*>(i % 2 == 0 ? first : first + step);
-        const Vector pixel = hn::LoadU(Tag(), address);
-        ASKEW_UNROLL
-        for (int64_t tap = 0; tap < kTaps; ++tap) {
-          const int64_t output = (i - tap) / kStride;
-          if (i >= tap && (i - tap) % kStride == 0 && output < kSweptColumns) {
-            accumulate(pixel, weight[tap], sums_[output]);
-          }
-        }
+      const int64_t output = (i - tap) / kStride;
+      if (i >= tap && (i - tap) % kStride == 0 && output < kSweptColumns) {
+        accumulate(pixel, weights[tap], sums[output]);
       }
-    };
-    if (real == kAll) {
-      visit(kAll);
-    } else {
-      visit(real);
     }
   }
+}
 
-  HWY_INLINE void store(Real* first, int64_t stride, int64_t count) const {
-    ASKEW_UNROLL
-    for (int64_t i = 0; i < kSweptColumns; ++i) {
-      if (i == count) return;
-      if (i > 0) first = opaque(first + stride);
-      hn::StoreU(sums_[i], Tag(), first);
-    }
+template <int64_t kTaps, int64_t kStride, class Real>
+HWY_INLINE void add_taps(uintptr_t first, uintptr_t step, uint32_t real, const Real* weights,
+                         int64_t weight_stride, Vectors<Real, kSweptColumns>& sums) {
+  constexpr uint32_t kAll = (1U << span(kTaps, kSweptColumns, kStride)) - 1;
+  Vectors<Real, kTaps> loaded;
+  ASKEW_UNROLL
+  for (int64_t tap = 0; tap < kTaps; ++tap) {
+    loaded[tap] = hn::LoadU(hn::ScalableTag<Real>(), weights + tap * weight_stride);
   }
+  if (real == kAll) {
+    add_pixels<kTaps, kStride, Real>(first, step, kAll, loaded, sums);
+  } else {
+    add_pixels<kTaps, kStride, Real>(first, step, opaque(real), loaded, sums);
+  }
+}
 
- private:
-  using Tag = hn::ScalableTag<Real>;
-  using Vector = hn::Vec<Tag>;
-
-  Vector sums_[kSweptColumns];  // NOLINT(*-avoid-c-arrays)
-};
+template <class Real>
+HWY_INLINE void store_sums(const Vectors<Real, kSweptColumns>& sums, int64_t count, Real* to,
+                           int64_t stride) {
+  ASKEW_UNROLL
+  for (int64_t i = 0; i < kSweptColumns; ++i) {
+    if (HWY_UNLIKELY(i >= count)) continue;
+    if (i > 0) to = opaque(to + stride);
+    hn::StoreU(sums[i], hn::ScalableTag<Real>(), to);
+  }
+}
 
 // A bit for each of `count` positions, `step` apart, that is within `real`.
 uint32_t mask_of(int64_t first, int64_t step, int64_t count, Range real) {
@@ -107,7 +100,7 @@ uint32_t mask_of(int64_t first, int64_t step, int64_t count, Range real) {
 // A row of the kernel is taken three taps at a time, if they are neighbours and the stride is
 // kStride, and the rest one by one. With kThree, it is known to be just one such triple.
 template <class Real, int64_t kStride, bool kThree>
-HWY_NOINLINE HWY_FLATTEN void sweep_with(const Sweep<Real>& job, int64_t triples) {
+HWY_NOINLINE void sweep_with(const Sweep<Real>& job, int64_t triples) {
   // Vector stores may alias anything that is not local.
   const WindowAxis y = job.y;
   const WindowAxis x = job.x;
@@ -130,7 +123,7 @@ HWY_NOINLINE HWY_FLATTEN void sweep_with(const Sweep<Real>& job, int64_t triples
     const int64_t left = x.origin(column);
     FixedArray<uint32_t, kThree ? 1 : conv::kMaxSweptWidth> real;
     for (int64_t tap = 0; tap < tripled; tap += 3) {
-      real[tap] = mask_of(left + tap, 1, (count - 1) * kStride + 3, input.columns);
+      real[tap] = mask_of(left + tap, 1, span(3, count, kStride), input.columns);
     }
     for (int64_t tap = tripled; tap < width; ++tap) {
       real[tap] = mask_of(left + x.reach(tap), stride, count, input.columns);
@@ -151,23 +144,27 @@ HWY_NOINLINE HWY_FLATTEN void sweep_with(const Sweep<Real>& job, int64_t triples
 
       // A partial vector steps back over channels that are done.
       for (int64_t channel = 0;; channel = std::min(channel + kLanesOf<Real>, last)) {
-        Sums<Real> sums(all_weights + channel);
+        Vectors<Real, kSweptColumns> sums;
+        ASKEW_UNROLL
+        for (int64_t i = 0; i < kSweptColumns; ++i) {
+          sums[i] = hn::LoadU(hn::ScalableTag<Real>(), all_weights + channel);
+        }
         uintptr_t line = corner + bytes_of<Real>(channel);
         const Real* weights = first_weights + channel;
         for (int64_t rest = taps.size(); rest > 0; --rest, line += tap_row_bytes) {
           uintptr_t first = line;
           for (int64_t tap = 0; tap < tripled; tap += 3) {
-            sums.template add<3, kStride>(first, pixel_bytes, real[tap], weights, weight_stride);
+            add_taps<3, kStride>(first, pixel_bytes, real[tap], weights, weight_stride, sums);
             first += 3 * pixel_bytes;
             weights += 3 * weight_stride;
           }
           for (int64_t tap = tripled; tap < width; ++tap) {
-            sums.template add<1, 1>(first, stride_bytes, real[tap], weights, weight_stride);
+            add_taps<1, 1>(first, stride_bytes, real[tap], weights, weight_stride, sums);
             first += tap_bytes;
             weights += weight_stride;
           }
         }
-        sums.store(out + channel, output.column_stride, count);
+        store_sums(sums, count, out + channel, output.column_stride);
         if (channel == last) break;
       }
     }

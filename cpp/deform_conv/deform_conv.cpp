@@ -31,7 +31,6 @@ void forward(Context& context, const Tensors& tensors, const View& weight, const
   const Shape& input = tensors.input.shape;
   const Setup setup = Setup::infer(input, &tensors.offset.shape, weight.shape, options);
   const Problem problem = Problem::check(setup, input);
-  if (tensors.input.dtype == weight.dtype) require_supported(weight, context.device());
   const DType dtype = conv::dtype_of_call(tensors.input, weight, tensors.output);
   setup.check_parameters(weight, bias, dtype, context.device());
   problem.check_tensors(tensors, dtype, context.device());
@@ -73,7 +72,6 @@ Layer::Layer(Context& context, const View& weight, const View* bias, int64_t gro
     : setup_(Setup::check(weight.shape, groups, offset_groups, options)),
       dtype_(weight.dtype),
       device_(context.device()) {
-  require_supported(weight, device_);
   setup_.check_parameters(weight, bias, dtype_, device_);
   const Weights weights{.weight = &weight, .bias = bias};
   packed_ = (device_.is_cuda() ? pack_on_gpu : pack_on_cpu)(context, setup_, weights);

@@ -2,26 +2,8 @@
 
 #include <algorithm>
 
-#include "base/stretches.h"
-
 namespace askew::deform_conv {
 namespace {
-
-// The tile's part of some channels, if the tensor is planar or channels-last.
-template <class T>
-void expect_map(gemm::Lookahead& lookahead, const Nchw<T>& map, int64_t width, const Tile& tile,
-                Range channels) {
-  if (map.data == nullptr) return;
-  const Stretches stretches(map, width, tile.pixels);
-  for (Stretch part = stretches.first(); part.count > 0; part = stretches.after(part)) {
-    const float* first = map.at(tile.image, channels.begin, part.row, part.column);
-    if (map.column_stride == 1) {
-      lookahead.add(first, part.count, channels.size(), map.channel_stride);
-    } else if (map.channel_stride == 1) {
-      lookahead.add(first, channels.size(), part.count, map.column_stride);
-    }
-  }
-}
 
 // The input positions that the windows of some outputs probably sample. Learned offsets are mostly
 // a few pixels long; a longer one merely misses the cache.
@@ -32,10 +14,9 @@ Range probable_reach(const WindowAxis& axis, Range outputs) {
           std::clamp<int64_t>(last + kMargin + 2, 0, axis.input)};
 }
 
-void expect_input(gemm::Lookahead& lookahead, const Pass& pass, const Tile& tile, Range run) {
-  if (pass.source == Source::kStrided) return;
-  const Problem& problem = pass.problem;
-  const RunImage image = pass.image_of_run(tile.image, run);
+template <class T>
+void expect_input(gemm::Lookahead& lookahead, const Problem& problem, const Tile& tile,
+                  const RunImage<T>& image) {
   const auto expect = [&](Range output_rows, Range output_columns) {
     const Range rows = probable_reach(problem.y, output_rows);
     const Range columns = probable_reach(problem.x, output_columns);
@@ -45,7 +26,7 @@ void expect_input(gemm::Lookahead& lookahead, const Pass& pass, const Tile& tile
     // The lowest rows go first: no earlier tile has touched them.
     for (int64_t y = rows.begin; y < rows.end; ++y) {
       lookahead.add(image.data + (y * image.row_stride + columns.begin * image.column_stride),
-                    run.size(), columns.size(), image.column_stride);
+                    image.channels, columns.size(), image.column_stride);
     }
   };
 
@@ -63,21 +44,24 @@ void expect_input(gemm::Lookahead& lookahead, const Pass& pass, const Tile& tile
 
 }  // namespace
 
+template <class Real>
 void expect_panel(gemm::Lookahead& lookahead, const Pass& pass, const Tile& tile,
                   gemm::Cursor cursor) {
   Range samples{cursor.sample(), cursor.sample()};
   for (const int64_t first = cursor.rows().begin; cursor.fits_panel_from(first); cursor.advance()) {
-    if (cursor.tap() == 0) expect_input(lookahead, pass, tile, cursor.run());
+    if (cursor.tap() == 0 && pass.source != Source::kStrided) {
+      pass.with_run<Real>(tile.image, cursor.run(), [&](const auto& image) {
+        expect_input(lookahead, pass.problem, tile, image);
+      });
+    }
     samples = {std::min(samples.begin, cursor.sample()),
                std::max(samples.end, cursor.sample() + 1)};
   }
-  const int64_t width = pass.problem.x.output;
-  expect_map(lookahead, pass.offset, width, tile, {2 * samples.begin, 2 * samples.end});
-  expect_map(lookahead, pass.mask, width, tile, samples);
+  pass.offset.expect(lookahead, tile.image, {2 * samples.begin, 2 * samples.end}, tile.pixels);
+  pass.mask.expect(lookahead, tile.image, samples, tile.pixels);
 }
 
-void expect_output(gemm::Lookahead& lookahead, const Pass& pass, const Tile& tile, Range channels) {
-  expect_map(lookahead, pass.output, pass.problem.x.output, tile, channels);
-}
+template void expect_panel<float>(gemm::Lookahead&, const Pass&, const Tile&, gemm::Cursor);
+template void expect_panel<double>(gemm::Lookahead&, const Pass&, const Tile&, gemm::Cursor);
 
 }  // namespace askew::deform_conv

@@ -9,9 +9,8 @@ namespace askew::deform_conv {
 
 // What sampling the panel that starts at `cursor` will read: its offsets and mask, and the part of
 // the input that they probably point to.
+template <class Real>
 void expect_panel(gemm::Lookahead& lookahead, const Pass& pass, const Tile& tile,
                   gemm::Cursor cursor);
-
-void expect_output(gemm::Lookahead& lookahead, const Pass& pass, const Tile& tile, Range channels);
 
 }  // namespace askew::deform_conv

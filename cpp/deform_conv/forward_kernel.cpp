@@ -4,110 +4,119 @@
 #include <algorithm>
 
 #include "base/simd.h"
-#include "base/stretches.h"
+#include "conv/depthwise_filter.h"
 #include "deform_conv/forecast.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "deform_conv/forward_kernel.cpp"
 #include <hwy/foreach_target.h>
 
-#include "base/copy_matrix.h"
 #include "deform_conv/sample-inl.h"
-#include "gemm/multiply.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace askew::HWY_NAMESPACE {
 namespace {
 
+using deform_conv::kRunStride;
+using deform_conv::Method;
 using deform_conv::Pass;
-using deform_conv::Source;
 using deform_conv::Tile;
 using deform_conv::Workspace;
 
-// So few weights stay in the second-level cache from one tile to the next.
-constexpr int64_t kCachedWeightBytes = int64_t{128} << 10;
-
 static_assert(gemm::Filter::kMaxRun <= gemm::kPanelDepth && gemm::Filter::kMaxRun % kLanes == 0);
 
-void repack(const Pass& pass, int64_t image, Range pixels) {
-  const deform_conv::Problem& problem = pass.problem;
-  const Stretches stretches(pass.input, problem.x.input, pixels);
-  for (int64_t channel = 0; channel < problem.channels();) {
-    const Range run = problem.filter.run_from(channel);
-    float* const copy = pass.repacked_run(image, run) + pixels.begin * run.size();
-    for (Stretch part = stretches.first(); part.count > 0; part = stretches.after(part)) {
-      copy_matrix<float, float>(pixels_by_channels(pass.input, image, channel, part),
-                                {copy + part.index * run.size(), run.size(), 1}, part.count,
-                                run.size());
+template <class Real>
+void compute_product(const Pass& pass, const Tile& tile, const Tile* next,
+                     const Workspace<Real>& workspace) {
+  const gemm::Filter& filter = pass.problem.filter;
+  gemm::Lookahead& lookahead = *workspace.lookahead;
+  Sampler<Real> sampler(pass, tile, *workspace.plan);
+  for (gemm::Cursor cursor(filter, tile.groups.begin); !cursor.done();) {
+    const int64_t first = cursor.rows().begin;
+    for (; cursor.fits_panel_from(first); cursor.advance()) {
+      sampler.place(cursor.sample(), cursor.tap());
+      sampler.blend(cursor.run(), Keep<Real>{{workspace.panel + (cursor.rows().begin - first),
+                                              workspace.panel_stride, 1}});
     }
+    lookahead.clear();
+    if (!cursor.done()) {
+      deform_conv::expect_panel<Real>(lookahead, pass, tile, cursor);
+    } else if (next != nullptr) {
+      deform_conv::expect_panel<Real>(lookahead, pass, *next, {filter, next->groups.begin});
+    }
+    pass.multiplier.multiply<Real>(tile,
+                                   {.samples = {workspace.panel, workspace.panel_stride, 1},
+                                    .group = tile.groups.begin,
+                                    .rows = {first, cursor.rows().begin}},
+                                   workspace.sums, lookahead);
+  }
+}
+
+template <class Real>
+void compute_narrow(const Pass& pass, const Tile& tile, const Workspace<Real>& workspace) {
+  const gemm::Filter& filter = pass.problem.filter;
+  const int64_t pixels = tile.pixels.size();
+  const Range channels{tile.groups.begin * filter.inputs, tile.groups.end * filter.inputs};
+  const Matrix<Real> panel{workspace.panel, 1, workspace.panel_stride};
+  Sampler<Real> sampler(pass, tile, *workspace.plan);
+  for (int64_t channel = channels.begin; channel < channels.end;) {
+    const Range run = pass.recipe.run_from(channel);
+    for (int64_t tap = 0; tap < filter.taps(); ++tap) {
+      sampler.place(channel / filter.section * filter.taps() + tap, tap);
+      const Matrix<Real> rows{panel.at(0, (channel - channels.begin) * filter.taps() + tap), 1,
+                              filter.taps() * panel.column_stride};
+      if (sampler.by_channels(run)) {
+        sampler.blend(run, Keep<Real>{rows});
+      } else {
+        sampler.blend(run, Keep<Real>{{workspace.run, kRunStride, 1}});
+        copy_matrix<Real, Real>({workspace.run, kRunStride, 1}, rows, pixels, run.size());
+      }
+    }
+    channel = run.end;
+  }
+  conv::clear_spare_lanes(panel, pixels, channels.size() * filter.taps());
+  for (int64_t group = tile.groups.begin; group < tile.groups.end; ++group) {
+    workspace.lookahead->clear();
+    const Real* const samples = panel.at(0, (group - tile.groups.begin) * filter.depth());
+    pass.multiplier.multiply<Real>(
+        tile,
+        {.samples = {samples, 1, panel.column_stride}, .group = group, .rows = {0, filter.depth()}},
+        workspace.sums, *workspace.lookahead);
+  }
+}
+
+template <class Real>
+void compute_depthwise(const Pass& pass, const Tile& tile, const Workspace<Real>& workspace) {
+  const gemm::Filter& filter = pass.problem.filter;
+  const conv::DepthwiseLayout layout(filter, pass.output.dtype());
+  const Matrix<Real> sums{workspace.run, kRunStride, 1};
+  Sampler<Real> sampler(pass, tile, *workspace.plan);
+  for (int64_t channel = tile.groups.begin; channel < tile.groups.end;) {
+    const Range run = pass.recipe.run_from(channel);
+    const Real* const bias = static_cast<const Real*>(pass.weights) + channel;
+    copy_matrix<Real, Real>({bias, 0, 1}, sums, tile.pixels.size(),
+                            round_up(run.size(), kLanesOf<Real>));
+    for (int64_t tap = 0; tap < filter.taps(); ++tap) {
+      sampler.place(channel / filter.section * filter.taps() + tap, tap);
+      sampler.blend(run, Weigh<Real>{bias + (1 + tap) * layout.row_size, sums.data});
+    }
+    pass.output.write<Real>(tile.image, run, tile.pixels, sums);
     channel = run.end;
   }
 }
 
-// Multiplies the panel by the filter's `rows`. The last of them complete the output.
-void multiply_panel(const Pass& pass, const Tile& tile, const Workspace& workspace, Range rows) {
-  const gemm::Filter& filter = pass.problem.filter;
-  const int64_t columns = pass.layout.columns;
-  const bool first = rows.begin == 0;
-  const bool last = rows.end == filter.depth();
-  const Stretches stretches(pass.output, pass.problem.x.output, tile.pixels);
-  for (int64_t strip = tile.strips.begin; strip < tile.strips.end; ++strip) {
-    const float* const bias = pass.weights + pass.layout.bias_of(tile.group, strip);
-    const float* const weights =
-        pass.weights + pass.layout.rows_of(tile.group, strip) + rows.begin * columns;
-    const int64_t output = tile.group * filter.outputs + strip * columns;
-    const int64_t outputs = std::min(columns, filter.outputs - strip * columns);
-    // With one panel, a strip is finished before the next starts, and they can share their sums.
-    const int64_t slot = first && last ? 0 : strip - tile.strips.begin;
-    float* const sums = workspace.sums + slot * tile.pixels.size() * columns;
-
-    if (strip + 1 < tile.strips.end && pass.layout.bytes > kCachedWeightBytes) {
-      workspace.lookahead->add(weights + pass.layout.strip_size, rows.size() * columns);
-    }
-    if (last) expect_output(*workspace.lookahead, pass, tile, {output, output + outputs});
-    gemm::multiply<float>({.rows = tile.pixels.size(),
-                           .columns = round_up(outputs, kLanes),
-                           .depth = rows.size(),
-                           .left = {workspace.panel, gemm::kPanelStride, 1},
-                           .right = weights,
-                           .right_stride = columns,
-                           .start = {first ? bias : sums, first ? 0 : columns, 1},
-                           .sums = sums,
-                           .sums_stride = columns},
-                          workspace.lookahead);
-    if (!last) continue;
-    for (Stretch part = stretches.first(); part.count > 0; part = stretches.after(part)) {
-      copy_matrix<float, float>({sums + part.index * columns, columns, 1},
-                                pixels_by_channels(pass.output, tile.image, output, part),
-                                part.count, outputs);
-    }
+template <class Real>
+void compute_any(const Pass& pass, const Tile& tile, const Tile* next,
+                 const Workspace<Real>& workspace) {
+  switch (pass.recipe.method) {
+    case Method::kProduct:
+      return compute_product(pass, tile, next, workspace);
+    case Method::kNarrow:
+      return compute_narrow(pass, tile, workspace);
+    case Method::kDepthwise:
+      return compute_depthwise(pass, tile, workspace);
   }
 }
-
-void compute(const Pass& pass, const Tile& tile, const Tile* next, const Workspace& workspace) {
-  const gemm::Filter& filter = pass.problem.filter;
-  Planner planner(pass, tile, *workspace.plan);
-  for (gemm::Cursor cursor(filter, tile.group); !cursor.done();) {
-    const int64_t first = cursor.rows().begin;
-    for (; cursor.fits_panel_from(first); cursor.advance()) {
-      auto* blend = cursor.run().size() <= kLanes ? &blend_vectors<true> : &blend_vectors<false>;
-      if (pass.source == Source::kStrided) blend = &blend_strided;
-      planner.place(cursor);
-      blend(*workspace.plan, static_cast<size_t>(tile.pixels.size()),
-            pass.image_of_run(tile.image, cursor.run()),
-            workspace.panel + (cursor.rows().begin - first));
-    }
-    workspace.lookahead->clear();
-    if (!cursor.done()) {
-      expect_panel(*workspace.lookahead, pass, tile, cursor);
-    } else if (next != nullptr) {
-      expect_panel(*workspace.lookahead, pass, *next, gemm::Cursor(filter, next->group));
-    }
-    multiply_panel(pass, tile, workspace, {first, cursor.rows().begin});
-  }
-}
-
-deform_conv::ForwardKernels list_kernels() { return {.repack = &repack, .compute = &compute}; }
 
 }  // namespace
 }  // namespace askew::HWY_NAMESPACE
@@ -116,9 +125,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace askew::deform_conv {
 
-ForwardKernels forward_kernels() {
-  return for_simd_target<ForwardKernels()>(ASKEW_SIMD_VERSIONS(list_kernels))();
+template <class Real>
+void compute(const Pass& pass, const Tile& tile, const Tile* next,
+             const Workspace<Real>& workspace) {
+  using Compute = void(const Pass&, const Tile&, const Tile*, const Workspace<Real>&);
+  for_simd_target<Compute>(ASKEW_SIMD_VERSIONS(compute_any))(pass, tile, next, workspace);
 }
+
+template void compute(const Pass&, const Tile&, const Tile*, const Workspace<float>&);
+template void compute(const Pass&, const Tile&, const Tile*, const Workspace<double>&);
 
 }  // namespace askew::deform_conv
 #endif

@@ -90,12 +90,6 @@ void Setup::check_parameters(const View& weight, const View* bias, DType dtype,
   if (bias != nullptr) require_shape(*bias, Shape::of(weight.shape[0]));
 }
 
-void require_supported(const View& weight, Device device) {
-  if (device.is_cuda() || weight.dtype == DType::kFloat32 || !is_float(weight.dtype)) return;
-  fail(Code::kUnsupported, "weight: expected float32, the only type on the CPU, got %s",
-       name_of(weight.dtype));
-}
-
 Problem Problem::check(const Setup& setup, const Shape& input) {
   check_input(input);
   const int64_t channels = setup.filter.groups * setup.filter.inputs;

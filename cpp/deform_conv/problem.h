@@ -65,9 +65,6 @@ struct Setup {
   void check_parameters(const View& weight, const View* bias, DType dtype, Device device) const;
 };
 
-// A floating-point type that the device lacks is no bad argument: the caller may want to fall back.
-void require_supported(const View& weight, Device device);
-
 struct Problem : conv::Problem {
   int64_t offset_groups;
 

@@ -22,11 +22,13 @@ inline constexpr auto kLanesOf = static_cast<int64_t>(hn::MaxLanes(hn::ScalableT
 template <class Vector>
 HWY_INLINE void accumulate(Vector a, Vector b, Vector& sum) {
 #if HWY_COMPILER_GCC_ACTUAL && (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3)
+  auto raw = sum.raw;  // As an operand itself, an element would pin its array to memory.
   if constexpr (std::is_same_v<Vector, Floats>) {
-    asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+    asm volatile("vfmadd231ps %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
   } else {
-    asm volatile("vfmadd231pd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+    asm volatile("vfmadd231pd %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
   }
+  sum.raw = raw;
 #else
   sum = hn::MulAdd(a, b, sum);
 #endif
@@ -36,7 +38,7 @@ HWY_INLINE void accumulate(Vector a, Vector b, Vector& sum) {
 // unrolled loop an address of its own, and run out of registers.
 template <class T>
 HWY_INLINE T opaque(T value) {
-  asm("" : "+r"(value));
+  asm volatile("" : "+r"(value));
   return value;
 }
 

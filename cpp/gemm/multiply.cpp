@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
-#include "base/fixed_array.h"
 #include "base/simd.h"
+#include "gemm/panel.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "gemm/multiply.cpp"
@@ -26,147 +27,193 @@ using gemm::Product;
 constexpr int64_t kTileRows = HWY_TARGET == HWY_AVX3 ? 12 : 6;
 constexpr int64_t kTileVectors = HWY_ARCH_ARM_A64 ? 4 : 2;
 
-// The sums of one tile, in registers.
+// The strides that a kernel may take for granted, which spares it an instruction in eight.
+enum class Form {
+  kAny,
+  kPackedRight,  // `right` is a packed strip, and the rows of `left` are contiguous.
+  kPanel,        // Likewise, and they are kPanelStride apart.
+  kPackedLeft,   // `left` is a packed strip, transposed.
+};
+
+template <class Real>
+constexpr int64_t kTileColumns = kTileVectors * kLanesOf<Real>;
+
 template <class Real, int64_t kRows, int64_t kVectors>
-class Tile {
+using Vectors = hn::Vec<hn::ScalableTag<Real>>[kRows][kVectors];  // NOLINT(*-avoid-c-arrays)
+
+// Walks a tile's operands along the depth.
+template <class Real, int64_t kRows, Form kForm>
+class Operands {
  public:
-  // `pending` is how many of the lookahead's lines are still to be asked for.
-  HWY_INLINE Tile(const Product<Real>& product, const Real* left, const Real* right,
-                  const Lookahead* lookahead, size_t& pending) {
-    // One line in about 24 cycles is as much as main memory gives a core.
-    constexpr int64_t kStepsPerLine = 4;
-    for_each([&](int64_t /*i*/, int64_t /*j*/, Vector& sum) HWY_ATTR { sum = hn::Zero(Tag()); });
-    const Real* lower = kRows > kHalf ? left + kHalf * product.left.row_stride : left;
-    FixedArray<int64_t, kHalf> offsets{};
+  HWY_INLINE Operands(Matrix<const Real> left, const Real* right, int64_t right_stride)
+      : row_stride_(kForm == Form::kPackedLeft ? 1
+                    : kForm == Form::kPanel    ? gemm::kPanelStride
+                                               : left.row_stride),
+        left_step_(kForm == Form::kPackedLeft ? kTileColumns<Real>
+                   : kRightIsPacked           ? 1
+                                              : left.column_stride),
+        right_step_(kRightIsPacked ? kTileColumns<Real> : right_stride),
+        upper_(left.data),
+        lower_(kRows > kHalf ? left.data + kHalf * row_stride_ : left.data),
+        right_(right) {}
+
+  // Adds the products of the next `kSteps` columns of the left side and rows of the right.
+  template <int64_t kSteps, int64_t kVectors>
+  HWY_INLINE void add_products(Vectors<Real, kRows, kVectors>& sums) {
+    const hn::ScalableTag<Real> d;
     ASKEW_UNROLL
-    for (int64_t i = 1; i < kHalf; ++i) offsets[i] = opaque(i * product.left.row_stride);
-    const auto step = [&]() HWY_ATTR {
-      add_products(left, lower, offsets, right);
-      left = opaque(left + product.left.column_stride);
-      if constexpr (kRows > kHalf) lower = opaque(lower + product.left.column_stride);
-      right = opaque(right + product.right_stride);
-    };
-    for (int64_t steps = product.depth; steps >= kStepsPerLine; steps -= kStepsPerLine) {
-      if (pending > 0) lookahead->prefetch(--pending);
+    for (int64_t step = 1; step <= kSteps; ++step) {
+      Vectors<Real, 1, kVectors> row;
       ASKEW_UNROLL
-      for (int64_t i = 0; i < kStepsPerLine; ++i) step();
+      for (int64_t j = 0; j < kVectors; ++j) row[0][j] = hn::LoadU(d, right_ + j * kLanesOf<Real>);
+      ASKEW_UNROLL
+      for (int64_t i = 0; i < kRows; ++i) {
+        const auto factor = hn::Set(d, (i < kHalf ? upper_ : lower_)[i % kHalf * row_stride_]);
+        ASKEW_UNROLL
+        for (int64_t j = 0; j < kVectors; ++j) accumulate(factor, row[0][j], sums[i][j]);
+      }
+      // Constant steps become part of the instructions, and the pointers then move only once.
+      upper_ += left_step_;
+      lower_ += left_step_;
+      right_ += right_step_;
+      if (step == kSteps || !kRightIsPacked) right_ = opaque(right_);
+      if (step == kSteps || kForm == Form::kAny) {
+        upper_ = opaque(upper_);
+        if constexpr (kRows > kHalf) lower_ = opaque(lower_);
+      }
     }
-    _Pragma("GCC unroll 1") for (int64_t steps = product.depth & (kStepsPerLine - 1); steps > 0;
-                                 --steps) {
-      step();
-    }
-  }
-
-  HWY_INLINE void add(Matrix<const Real> start) {
-    const Real* row = start.data;
-    if (start.column_stride == 0) {
-      for_each([&](int64_t i, int64_t j, Vector& sum) HWY_ATTR {
-        if (i > 0 && j == 0) row = opaque(row + start.row_stride);
-        sum = hn::Add(hn::Set(Tag(), *row), sum);
-      });
-    } else {
-      for_each([&](int64_t i, int64_t j, Vector& sum) HWY_ATTR {
-        if (i > 0 && j == 0) row = opaque(row + start.row_stride);
-        sum = hn::Add(hn::LoadU(Tag(), row + j), sum);
-      });
-    }
-  }
-
-  HWY_INLINE void store(Real* row, int64_t stride) {
-    for_each([&](int64_t i, int64_t j, Vector& sum) HWY_ATTR {
-      if (i > 0 && j == 0) row = opaque(row + stride);
-      hn::StoreU(sum, Tag(), row + j);
-    });
   }
 
  private:
-  using Tag = hn::ScalableTag<Real>;
-  using Vector = hn::Vec<Tag>;
+  static constexpr bool kRightIsPacked = kForm == Form::kPackedRight || kForm == Form::kPanel;
 
   // The upper and the lower rows have a pointer each, and share the registers for their offsets.
-  static constexpr int64_t kHalf = kTileRows / 2;
+  static constexpr int64_t kHalf =
+      kForm == Form::kPanel || kForm == Form::kPackedLeft ? kTileRows : kTileRows / 2;
 
-  // Calls visit(row, first column, sum).
-  template <class Visit>
-  HWY_INLINE void for_each(const Visit& visit) {
-    ASKEW_UNROLL
-    for (int64_t i = 0; i < kRows; ++i) {
-      ASKEW_UNROLL
-      for (int64_t j = 0; j < kVectors; ++j) visit(i, j * kLanesOf<Real>, sums_[i][j]);
-    }
-  }
-
-  // Those of one column of the left side and one row of the right.
-  HWY_INLINE void add_products(const Real* upper, const Real* lower,
-                               const FixedArray<int64_t, kHalf>& offsets, const Real* right) {
-    Vector row[kVectors];  // NOLINT(*-avoid-c-arrays)
-    ASKEW_UNROLL
-    for (int64_t j = 0; j < kVectors; ++j) row[j] = hn::LoadU(Tag(), right + j * kLanesOf<Real>);
-    ASKEW_UNROLL
-    for (int64_t i = 0; i < kRows; ++i) {
-      const Vector factor = hn::Set(Tag(), (i < kHalf ? upper : lower)[offsets[i % kHalf]]);
-      ASKEW_UNROLL
-      for (int64_t j = 0; j < kVectors; ++j) accumulate(factor, row[j], sums_[i][j]);
-    }
-  }
-
-  Vector sums_[kRows][kVectors];  // NOLINT(*-avoid-c-arrays)
+  int64_t row_stride_;
+  int64_t left_step_;
+  int64_t right_step_;
+  const Real* upper_;
+  const Real* lower_;
+  const Real* right_;
 };
 
+// Stores start + sums. With `kBroadcast`, a row of `start` is one value.
+template <bool kBroadcast, class Real, int64_t kRows, int64_t kVectors>
+HWY_INLINE void store_tile(const Vectors<Real, kRows, kVectors>& sums, Matrix<const Real> start,
+                           Matrix<Real> to) {
+  const hn::ScalableTag<Real> d;
+  ASKEW_UNROLL
+  for (int64_t i = 0; i < kRows; ++i) {
+    start.data = opaque(i > 0 ? start.at(1, 0) : start.data);
+    to.data = opaque(i > 0 ? to.at(1, 0) : to.data);
+    ASKEW_UNROLL
+    for (int64_t j = 0; j < kVectors; ++j) {
+      const int64_t at = j * kLanesOf<Real>;
+      const auto first = kBroadcast ? hn::Set(d, *start.data) : hn::LoadU(d, start.data + at);
+      hn::StoreU(hn::Add(first, sums[i][j]), d, to.data + at);
+    }
+  }
+}
+
 // Some rows by some strips, in tiles of one size.
-template <class Real, int64_t kRows, int64_t kVectors>
-HWY_NOINLINE HWY_FLATTEN void multiply_tiles(const Product<Real>& given, Range rows, Range strips,
-                                             Lookahead* lookahead) {
+template <class Real, int64_t kRows, int64_t kVectors, Form kForm>
+HWY_NOINLINE void multiply_tiles(const Product<Real>& given, Range rows, Range strips,
+                                 Lookahead* lookahead) {
+  // One line in about 24 cycles is as much as main memory gives a core.
+  constexpr int64_t kStepsPerLine = 4;
   const Product<Real> product = given;  // Vector stores may alias anything that is not local.
   size_t pending = lookahead != nullptr ? lookahead->size() : 0;
   for (int64_t row = rows.begin; row < rows.end; row += kRows) {
+    const Matrix<const Real> left{product.left.at(row, 0), product.left.row_stride,
+                                  product.left.column_stride};
     for (int64_t strip = strips.begin; strip < strips.end; ++strip) {
-      const int64_t column = strip * kTileVectors * kLanesOf<Real>;
-      Tile<Real, kRows, kVectors> tile(product, product.left.at(row, 0),
-                                       product.right + strip * product.strip_stride, lookahead,
-                                       pending);
-      const Matrix<const Real>& start = product.start;
-      if (start.data != nullptr) {
-        tile.add({start.at(row, column), start.row_stride, start.column_stride});
+      Vectors<Real, kRows, kVectors> sums;
+      ASKEW_UNROLL
+      for (int64_t i = 0; i < kRows * kVectors; ++i) {
+        sums[i / kVectors][i % kVectors] = hn::Zero(hn::ScalableTag<Real>());
       }
-      tile.store(product.sums + row * product.sums_stride + column, product.sums_stride);
+      Operands<Real, kRows, kForm> operands(left, product.right + strip * product.strip_stride,
+                                            product.right_stride);
+      for (int64_t groups = product.depth / kStepsPerLine; groups > 0; --groups) {
+        if (pending > 0) lookahead->prefetch(--pending);
+        operands.template add_products<kStepsPerLine, kVectors>(sums);
+      }
+      for (int64_t rest = opaque(product.depth % kStepsPerLine); rest > 0; --rest) {
+        operands.template add_products<1, kVectors>(sums);
+      }
+
+      const int64_t column = strip * kTileColumns<Real>;
+      const Matrix<const Real> start{product.start.at(row, column), product.start.row_stride, 1};
+      const Matrix<Real> to{product.sums + row * product.sums_stride + column, product.sums_stride,
+                            1};
+      if (product.start.column_stride == 0) {
+        store_tile<true, Real, kRows, kVectors>(sums, start, to);
+      } else {
+        store_tile<false, Real, kRows, kVectors>(sums, start, to);
+      }
     }
   }
   if (lookahead != nullptr) lookahead->shrink_to(pending);
+}
+
+// The kernels for every height, and for `kVectors` and then more.
+template <class Real, int64_t kVectors, Form kForm, int64_t... kIndex>
+constexpr auto list_kernels(std::integer_sequence<int64_t, kIndex...> /*indices*/) {
+  return std::array{
+      &multiply_tiles<Real, kIndex % kTileRows + 1, kVectors + kIndex / kTileRows, kForm>...};
+}
+
+// Gives the kernels for heights from 1 on. Only float32's whole strips have special forms.
+template <class Real>
+const auto* choose_kernels(const Product<Real>& product, int64_t vectors) {
+  static constexpr auto kAny = list_kernels<Real, 1, Form::kAny>(
+      std::make_integer_sequence<int64_t, kTileRows * kTileVectors>());
+  if constexpr (std::is_same_v<Real, float> && HWY_TARGET != HWY_SCALAR &&
+                HWY_TARGET != HWY_EMU128) {
+    constexpr auto kHeights = std::make_integer_sequence<int64_t, kTileRows>();
+    static constexpr auto kRight = list_kernels<Real, kTileVectors, Form::kPackedRight>(kHeights);
+    static constexpr auto kPanel = list_kernels<Real, kTileVectors, Form::kPanel>(kHeights);
+    static constexpr auto kLeft = list_kernels<Real, kTileVectors, Form::kPackedLeft>(kHeights);
+    const Matrix<const Real>& left = product.left;
+    if (vectors == kTileVectors) {
+      if (left.column_stride == 1 && product.right_stride == kTileColumns<Real>) {
+        return left.row_stride == gemm::kPanelStride ? kPanel.data() : kRight.data();
+      }
+      if (left.row_stride == 1 && left.column_stride == kTileColumns<Real>) return kLeft.data();
+    }
+  }
+  return kAny.data() + (vectors - 1) * kTileRows;
 }
 
 // Tiles of nearly equal height, as a low one cannot hide the latency of its multiply-adds.
 template <class Real>
 void multiply_strips(const Product<Real>& product, Range strips, int64_t vectors,
                      Lookahead* lookahead) {
-  static constexpr auto kKernels =
-      []<int64_t... kIndex>(std::integer_sequence<int64_t, kIndex...>) {
-        return std::array{&multiply_tiles<Real, kIndex % kTileRows + 1, kIndex / kTileRows + 1>...};
-      }(std::make_integer_sequence<int64_t, kTileRows * kTileVectors>());
-  const auto run = [&](int64_t height, Range rows) {
-    if (rows.size() == 0) return;
-    kKernels[static_cast<size_t>((vectors - 1) * kTileRows + height - 1)](product, rows, strips,
-                                                                          lookahead);
-  };
+  const auto* const kernels = choose_kernels(product, vectors);
   const int64_t tiles = ceil_div(product.rows, kTileRows);
   const int64_t height = ceil_div(product.rows, tiles);
   const int64_t split = (product.rows - tiles * (height - 1)) * height;
-  run(height, {0, split});
-  run(height - 1, {split, product.rows});
+  kernels[height - 1](product, {0, split}, strips, lookahead);
+  if (split < product.rows) kernels[height - 2](product, {split, product.rows}, strips, lookahead);
 }
+
+template <class Real>
+constexpr Real kZero = 0;
 
 // A last strip that ends within a vector goes through a buffer.
 template <class Real>
 HWY_NOINLINE void multiply_ragged(const Product<Real>& product, int64_t strip,
                                   Lookahead* lookahead) {
-  constexpr int64_t kColumns = kTileVectors * kLanesOf<Real>;
+  constexpr int64_t kColumns = kTileColumns<Real>;
   constexpr int64_t kRows = 4 * kTileRows;
   const int64_t first = strip * kColumns;
   const int64_t columns = product.columns - first;
   alignas(kCacheLine) std::array<Real, kRows * kColumns> buffer;
   Product<Real> part = product;
   part.right += strip * product.strip_stride;
-  part.start = {};
+  part.start = {&kZero<Real>, 0, 0};
   part.sums = buffer.data();
   part.sums_stride = kColumns;
   for (int64_t row = 0; row < product.rows; row += kRows) {
@@ -177,7 +224,7 @@ HWY_NOINLINE void multiply_ragged(const Product<Real>& product, int64_t strip,
       for (int64_t i = 0; i < part.rows; ++i) {
         const Real sum = part.sums[i * kColumns + j];
         product.sums[(row + i) * product.sums_stride + first + j] =
-            product.start.data != nullptr ? *product.start.at(row + i, first + j) + sum : sum;
+            *product.start.at(row + i, first + j) + sum;
       }
     }
   }
@@ -185,10 +232,11 @@ HWY_NOINLINE void multiply_ragged(const Product<Real>& product, int64_t strip,
 
 template <class Real>
 void multiply_any(const Product<Real>& given, Lookahead* lookahead) {
-  constexpr int64_t kColumns = kTileVectors * kLanesOf<Real>;
+  constexpr int64_t kColumns = kTileColumns<Real>;
   if (given.rows == 0) return;
   Product<Real> product = given;
   if (product.strip_stride == 0) product.strip_stride = kColumns;
+  if (product.start.data == nullptr) product.start = {&kZero<Real>, 0, 0};
   const int64_t whole = product.columns / kColumns;
   const int64_t rest = product.columns % kColumns;
   if (whole > 0) multiply_strips(product, {0, whole}, kTileVectors, lookahead);
