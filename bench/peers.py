@@ -28,8 +28,13 @@ def onnxruntime_node(
     output: NDArray[np.float32],
     threads: int,
     opset: int = 22,
+    channels_last: bool = False,
 ) -> Prepared:
-    """A model of one node. `operands` names its inputs in order, with "" for an absent one."""
+    """A model of one node. `operands` names its inputs in order, with "" for an absent one.
+
+    With `channels_last`, its first operand and its output are transposed, as in an exported
+    channels-last model. ONNX Runtime folds that into its own changes of layout.
+    """
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnx
     import onnxruntime
@@ -37,8 +42,17 @@ def onnxruntime_node(
     def declare(name: str, array: NDArray[np.float32]) -> Any:
         return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, array.shape)
 
+    make_node = onnx.helper.make_node
+    nodes = [make_node(operator, operands, ["output"], **attributes)]
+    if channels_last:
+        last = output.ndim - 1
+        nodes = [
+            make_node("Transpose", operands[:1], ["planar"], perm=[0, last, *range(1, last)]),
+            make_node(operator, ["planar", *operands[1:]], ["result"], **attributes),
+            make_node("Transpose", ["result"], ["output"], perm=[0, *range(2, last + 1), 1]),
+        ]
     graph = onnx.helper.make_graph(
-        [onnx.helper.make_node(operator, operands, ["output"], **attributes)],
+        nodes,
         operator,
         [declare(name, array) for name, array in inputs.items()],
         [declare("output", output)],
