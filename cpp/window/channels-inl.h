@@ -7,9 +7,11 @@
 #endif
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 
+#include "base/prefetch.h"
 #include "window/fold-inl.h"
 #include "window/formulas.h"
 #include "window/pool_kernel.h"
@@ -82,6 +84,52 @@ HWY_INLINE void pool_vectors(const Lattice& taps, float divisor, float p, float*
   ASKEW_UNROLL for (int64_t i = 0; i < kCount; ++i) {
     if constexpr (kKind == Kind::kAvg) results[i] = hn::Div(results[i], hn::Set(d, divisor));
     hn::StoreU(results[i], d, output + i * kLanes);
+  }
+}
+
+// Taps of a row that are taken through all channels before the next are.
+inline constexpr int64_t kPiece = 7;
+
+// For a window at least a piece wide. Going through all its taps for a few channels at a time would
+// read memory out of order, and the processor would not prefetch it.
+template <Kind kKind>
+HWY_INLINE void pool_piecewise(const Lattice& taps, int64_t channels, float divisor,
+                               float* output) {
+  const FloatTag d;
+  const int64_t vectors = ceil_div(channels, kLanes);
+  const auto start_of = [&](int64_t vector) {
+    return std::min(vector * kLanes, channels - kLanes);
+  };
+  // Even so, the processor follows only one stream in each page.
+  const int64_t step = taps.steps[kWidth];
+  const int64_t ahead = step > 0 && step < 512 ? 2 * kPiece * step * kSizeOf<float> : 0;
+  FixedArray<Fold<kKind>, Tile::kMaxBlock / kLanes + 1> folds;
+  for (int64_t i = 0; i < vectors; ++i) folds[i] = Fold<kKind>::start();
+  for (int64_t z = 0; z < taps.counts[kDepth]; ++z) {
+    for (int64_t y = 0; y < taps.counts[kHeight]; ++y) {
+      for (int64_t x = 0; x < taps.counts[kWidth]; x += kPiece) {
+        const float* const first = taps.first + dot({{z, y, x}}, taps.steps);
+        const int64_t count = std::min(kPiece, taps.counts[kWidth] - x);
+        const bool ends_row = x + count == taps.counts[kWidth];
+        for (int64_t i = 0; i < vectors; ++i) {
+          const float* const from = first + start_of(i);
+          Fold<kKind> running = folds[i];
+          ASKEW_UNROLL for (int64_t tap = 0; tap < kPiece; ++tap) {
+            if (tap >= count) break;
+            const float* const at = from + tap * taps.steps[kWidth];
+            if (ahead != 0) prefetch(reinterpret_cast<const std::byte*>(at), ahead);
+            running.add(hn::LoadU(d, at));
+          }
+          if (ends_row) running.end_row();
+          folds[i] = running;
+        }
+      }
+    }
+  }
+  for (int64_t i = 0; i < vectors; ++i) {
+    Floats result = folds[i].result();
+    if constexpr (kKind == Kind::kAvg) result = hn::Div(result, hn::Set(d, divisor));
+    hn::StoreU(result, d, output + start_of(i));
   }
 }
 
@@ -172,6 +220,9 @@ HWY_FLATTEN void pool_tile(const PoolProblem& problem, const Tile& given) {
   const Tile tile = given;
   const Point steps = tap_steps(geometry, tile.input.strides);
   const auto p = static_cast<float>(pooling.p);
+  // Windows that overlap find their taps in the cache.
+  const WindowAxis& across = geometry.axes[kWidth];
+  const bool is_apart = across.output == 1 || across.step.stride >= across.extent();
   for_each_window(geometry, tile.outputs, [&](const Point& point, const Footprint& real) HWY_ATTR {
     float* const output = tile.output.at(point);
     if (real.taps() == 0) return void(std::fill_n(output, tile.channels, 0.0F));
@@ -179,6 +230,9 @@ HWY_FLATTEN void pool_tile(const PoolProblem& problem, const Tile& given) {
     const auto divisor = divisor_of<float>(pooling, real);
     int64_t c = 0;
     if constexpr (kGoesAbreast<kKind>) {
+      if (real.counts[kWidth] >= kPiece && tile.channels > kAbreast * kLanes && is_apart) {
+        return pool_piecewise<kKind>({first, real.counts, steps}, tile.channels, divisor, output);
+      }
       for (; c + kAbreast * kLanes <= tile.channels; c += kAbreast * kLanes) {
         pool_vectors<kKind, kAbreast>({first + c, real.counts, steps}, divisor, p, output + c);
       }

@@ -67,17 +67,11 @@ struct Fold {
   }
 };
 
-// The same, of a few vectors at once.
-template <Kind kKind, class... More>
-HWY_INLINE Floats fold_of(Floats first, More... more) {
-  if constexpr (kKind == Kind::kMax) {
-    Fold<kKind> all{first, hn::VecFromMask(FloatTag(), hn::IsNaN(first))};
-    (all.add(more), ...);
-    return all.result();
-  } else {
-    ((first = hn::Add(first, more)), ...);
-    return first;
-  }
+// The same, of two vectors.
+template <Kind kKind>
+HWY_INLINE Floats fold_of(Floats a, Floats b) {
+  if constexpr (kKind != Kind::kMax) return hn::Add(a, b);
+  return hn::Or(hn::Max(a, b), hn::VecFromMask(FloatTag(), hn::Or(hn::IsNaN(a), hn::IsNaN(b))));
 }
 
 // Every other lane of two vectors. A target with one lane does not use them.

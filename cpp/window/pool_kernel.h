@@ -22,6 +22,8 @@ struct Patch {
 
 // Some outputs, for at least one vector of channels. The patches hold all their real taps.
 struct Tile {
+  static constexpr int64_t kMaxBlock = 256;  // Channels, besides a last partial vector.
+
   Box outputs;
   int64_t channels;
   Patch input;

@@ -36,35 +36,40 @@ HWY_INLINE void for_each_vector(int64_t size, const Visit& visit) {
 }
 
 // Most windows are 2 or 3 taps across. With no loop over those, one vector at a time is enough.
+// A maximum here may lose a NaN: keeping it would take more steps than all the rest.
 template <Kind kKind, int64_t kTaps>
 HWY_INLINE Floats fold_few(const float* first, int64_t step) {
-  const FloatTag d;
-  const Floats a = hn::LoadU(d, first);
-  const Floats b = hn::LoadU(d, first + step);
-  if constexpr (kTaps == 2) return fold_of<kKind>(a, b);
-  return fold_of<kKind>(a, b, hn::LoadU(d, first + 2 * step));
+  Floats result = hn::LoadU(FloatTag(), first);
+  ASKEW_UNROLL for (int64_t i = 1; i < kTaps; ++i) {
+    const Floats tap = hn::LoadU(FloatTag(), first + i * step);
+    result = kKind == Kind::kMax ? hn::Max(result, tap) : hn::Add(result, tap);
+  }
+  return result;
 }
 
-// Folds the rows of a window into one line.
+template <Kind kKind, int64_t kTaps>
+HWY_INLINE void fold_few_down(const Lattice& rows, int64_t width, float* line, Floats& witness) {
+  for_each_vector(width, [&](int64_t x) HWY_ATTR {
+    const Floats result = fold_few<kKind, kTaps>(rows.first + x, rows.steps[kWidth]);
+    witness = hn::Add(witness, fold_few<Kind::kAvg, kTaps>(rows.first + x, rows.steps[kWidth]));
+    hn::StoreU(result, FloatTag(), line + x);
+  });
+}
+
+// Folds the rows of a window into one line. If any tap is NaN, so becomes a lane of `witness`.
+// Unless it is `careful`, the line is then wrong.
 template <Kind kKind>
-HWY_INLINE void fold_down(const Lattice& rows, int64_t width, float* line) {
-  const FloatTag d;
-  const int64_t few = rows.counts[kHeight] == 1 ? rows.counts[kWidth] : 0;
-  if (few == 2) {
-    for_each_vector(width, [&](int64_t x) HWY_ATTR {
-      hn::StoreU(fold_few<kKind, 2>(rows.first + x, rows.steps[kWidth]), d, line + x);
-    });
-  } else if (few == 3) {
-    for_each_vector(width, [&](int64_t x) HWY_ATTR {
-      hn::StoreU(fold_few<kKind, 3>(rows.first + x, rows.steps[kWidth]), d, line + x);
-    });
-  } else {
-    for (int64_t x = 0; x < width; x += kAbreast * kLanes) {
-      const auto offsets = within<kAbreast>(x, width);
-      const auto results = fold<kKind>(rows, offsets);
-      ASKEW_UNROLL for (int64_t i = 0; i < kAbreast; ++i) {
-        hn::StoreU(results[i], d, line + offsets[i]);
-      }
+HWY_INLINE void fold_down(const Lattice& rows, int64_t width, float* line, bool careful,
+                          Floats& witness) {
+  const int64_t few = rows.counts[kHeight] == 1 && !careful ? rows.counts[kWidth] : 0;
+  if (few == 2) return fold_few_down<kKind, 2>(rows, width, line, witness);
+  if (few == 3) return fold_few_down<kKind, 3>(rows, width, line, witness);
+  for (int64_t x = 0; x < width; x += kAbreast * kLanes) {
+    const auto offsets = within<kAbreast>(x, width);
+    const auto results = fold<kKind>(rows, offsets);
+    ASKEW_UNROLL for (int64_t i = 0; i < kAbreast; ++i) {
+      hn::StoreU(results[i], FloatTag(), line + offsets[i]);
+      witness = hn::Add(witness, results[i]);
     }
   }
 }
@@ -79,6 +84,7 @@ struct Band {
   // An average's divisor is its row's times its column's.
   const float* row_divisors;
   const float* column_divisors;
+  bool has_nan;  // Or may have. Only a maximum cares.
 
   template <Kind kKind, class D>
   HWY_INLINE void store(hn::Vec<D> result, D d, int64_t row, int64_t column) const {
@@ -107,8 +113,9 @@ void fold_few_along(const Band band, const WindowAxis axis, int64_t channels) {
 
 template <Kind kKind, int64_t kStride>
 void fold_vectors_along(const Band band, const WindowAxis axis, int64_t channels) {
-  if (axis.kernel == 2) return fold_few_along<kKind, kStride, 2>(band, axis, channels);
-  if (axis.kernel == 3) return fold_few_along<kKind, kStride, 3>(band, axis, channels);
+  const int64_t few = band.has_nan ? 0 : axis.kernel;
+  if (few == 2) return fold_few_along<kKind, kStride, 2>(band, axis, channels);
+  if (few == 3) return fold_few_along<kKind, kStride, 3>(band, axis, channels);
   constexpr int64_t kOutputs = kAbreast / kStride;
   const int64_t width = axis.output * channels;
   for (int64_t row = 0; row < band.count; ++row) {
@@ -136,16 +143,16 @@ template <Kind kKind>
 void fold_singly_along(const Band band, const WindowAxis axis, int64_t channels) {
   using D = hn::CappedTag<float, 1>;
   for (int64_t row = 0; row < band.count; ++row) {
-    for (int64_t u = 0; u < axis.output; u += kAbreast) {
-      const auto columns = within<kAbreast, D>(u, axis.output);
-      FixedArray<int64_t, kAbreast> offsets;
-      ASKEW_UNROLL for (int64_t i = 0; i < kAbreast; ++i) {
-        offsets[i] = columns[i] * axis.step.stride * channels;
-      }
-      for (int64_t c = 0; c < channels; ++c) {
-        const Lattice taps{band.lines + (row * band.pitch + c),
-                           {{1, 1, axis.kernel}},
-                           {{0, 0, axis.step.dilation * channels}}};
+    for (int64_t c = 0; c < channels; ++c) {
+      const Lattice taps{band.lines + (row * band.pitch + c),
+                         {{1, 1, axis.kernel}},
+                         {{0, 0, axis.step.dilation * channels}}};
+      for (int64_t u = 0; u < axis.output; u += kAbreast) {
+        const auto columns = within<kAbreast, D>(u, axis.output);
+        FixedArray<int64_t, kAbreast> offsets;
+        ASKEW_UNROLL for (int64_t i = 0; i < kAbreast; ++i) {
+          offsets[i] = columns[i] * axis.step.stride * channels;
+        }
         const auto results = fold<kKind, D>(taps, offsets);
         ASKEW_UNROLL for (int64_t i = 0; i < kAbreast; ++i) {
           band.store<kKind>(results[i], D(), row, columns[i] * channels + c);
@@ -189,32 +196,38 @@ HWY_FLATTEN void pool_rows(const PoolProblem& given, Range rows, const window::L
   float* const padded = scratch + (lines.first - axis.step.before * lines.channels);
   std::fill_n(padded, lines.count * lines.pitch, kNeutral<kKind>);
 
+  FixedArray<float, window::Lines::kMaxCount> divisors;
+  // Tells whether there may be a NaN.
+  const auto fill_lines = [&](const window::Site& site, int64_t count, bool careful) HWY_ATTR {
+    real.place(problem.geometry, kDepth, site.point[kDepth]);
+    const float* const sheet =
+        problem.input.at<const float>({site.image, site.channel, {{real.first[kDepth], 0, 0}}});
+    Floats witness = hn::Zero(FloatTag());
+    for (int64_t i = 0; i < count; ++i) {
+      real.place(problem.geometry, kHeight, site.point[kHeight] + i);
+      const int64_t taps = real.counts[kDepth] * real.counts[kHeight];
+      divisors[i] = counts_taps && taps > 0 ? static_cast<float>(taps) : 1;
+      float* const line = scratch + (lines.first + i * lines.pitch);
+      if (taps == 0) {
+        std::fill_n(line, width, 0.0F);
+        continue;
+      }
+      fold_down<kKind>({sheet + real.first[kHeight] * problem.input.strides[kHeight],
+                        {{1, real.counts[kDepth], real.counts[kHeight]}},
+                        {{0, steps[kDepth], steps[kHeight]}}},
+                       width, line, careful, witness);
+    }
+    return kKind == Kind::kMax && !hn::AllFalse(FloatTag(), hn::IsNaN(witness));
+  };
   auto* const finish = fold_along<kKind>(axis, lines.channels);
-  window::for_each_run(
-      problem.output.rows(lines.channels), rows, lines.count,
-      [&](const window::Site& site, int64_t count) HWY_ATTR {
-        real.place(problem.geometry, kDepth, site.point[kDepth]);
-        const float* const sheet =
-            problem.input.at<const float>({site.image, site.channel, {{real.first[kDepth], 0, 0}}});
-        FixedArray<float, window::Lines::kMaxCount> divisors;
-        for (int64_t i = 0; i < count; ++i) {
-          real.place(problem.geometry, kHeight, site.point[kHeight] + i);
-          const int64_t taps = real.counts[kDepth] * real.counts[kHeight];
-          divisors[i] = counts_taps && taps > 0 ? static_cast<float>(taps) : 1;
-          float* const line = scratch + (lines.first + i * lines.pitch);
-          if (taps == 0) {
-            std::fill_n(line, width, 0.0F);
-            continue;
-          }
-          fold_down<kKind>({sheet + real.first[kHeight] * problem.input.strides[kHeight],
-                            {{1, real.counts[kDepth], real.counts[kHeight]}},
-                            {{0, steps[kDepth], steps[kHeight]}}},
-                           width, line);
-        }
-        finish({padded, lines.pitch, problem.output.at<float>(site),
-                problem.output.strides[kHeight], count, divisors.begin(), scratch},
-               axis, lines.channels);
-      });
+  const auto pool_band = [&](const window::Site& site, int64_t count) HWY_ATTR {
+    const bool has_nan = fill_lines(site, count, false);
+    if (has_nan) fill_lines(site, count, true);
+    finish({padded, lines.pitch, problem.output.at<float>(site), problem.output.strides[kHeight],
+            count, divisors.begin(), scratch, has_nan},
+           axis, lines.channels);
+  };
+  window::for_each_run(problem.output.rows(lines.channels), rows, lines.count, pool_band);
 }
 
 }  // namespace askew::HWY_NAMESPACE::windows

@@ -16,7 +16,7 @@ constexpr int64_t kMaxScratchBytes = int64_t{32} << 20;
 
 // Channels in a block. Adjacent ones are read in long runs, which the processor prefetches. Planes
 // are each a stream of their own, so they come four vectors at a time.
-constexpr int64_t kAdjacentChannels = 256;
+constexpr int64_t kAdjacentChannels = Tile::kMaxBlock;
 constexpr int64_t kPlanarVectors = 4;
 
 // Shorter rows are not worth cutting.

@@ -30,6 +30,21 @@ void repeat(const Word* from, Word* to, int64_t count, int64_t factor) {
   for (int64_t x = whole; x < count; ++x) std::fill_n(to + x * factor, factor, from[x]);
 }
 
+// For adjacent pixels of fewer words than two chunks, in the same way.
+template <class Word>
+void repeat_pixels(const Word* from, Word* to, int64_t count, int64_t factor, int64_t words) {
+  constexpr int64_t kPair = 2 * kChunk<Word>;
+  const int64_t whole = std::max<int64_t>(count - ceil_div(kPair, words), 0);
+  for (int64_t x = 0; x < whole; ++x) {
+    for (int64_t i = 0; i < factor; ++i) {
+      copy_words(from + x * words, to + (x * factor + i) * words, kPair);
+    }
+  }
+  for (int64_t u = whole * factor; u < count * factor; ++u) {
+    std::copy_n(from + u / factor * words, words, to + u * words);
+  }
+}
+
 // One row, of one channel or of all.
 struct Row {
   int64_t width;  // The input's.
@@ -57,6 +72,9 @@ struct Row {
         }
       }
       return;
+    }
+    if (from_channel == 1 && from_column == channels && to_column == channels) {
+      return repeat_pixels(from, to, width, factor, channels);
     }
     for (int64_t c = 0; c < channels; ++c) {
       for (int64_t i = 0; i < factor; ++i) {

@@ -24,6 +24,10 @@ def test_the_page_on_warps():
     assert run_python(code_of("warp.md") + "print(batch.shape)") == "(3, 3, 48, 480)"
 
 
+def test_the_page_on_windows():
+    assert run_python(code_of("window.md") + "print(columns.shape)") == "(1, 1, 2, 2, 2, 2)"
+
+
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/python/*.py")), ids=lambda p: p.name)
 def test_an_example(path):
     assert run_python(path.read_text("utf-8"))

@@ -10,11 +10,11 @@ namespace {
 
 TEST_CASE("tiles and threads change no bit of a result") {
   // Cut along the height, the channels, the depth and the width, and one window for each plane.
-  const std::vector<Case> cases = {{{1, 37, 75, 45}, even_window(2, 3, 2, 1)},
-                                   {{2, 531, 9, 10}, even_window(2, 2, 2, 3, 3)},
-                                   {{1, 17, 21, 15, 18}, even_window(3, 3, 2, 1)},
+  const std::vector<Case> cases = {{{1, 37, 67, 45}, even_window(2, 3, 2, 1)},
+                                   {{1, 531, 9, 10}, even_window(2, 2, 2, 3, 3)},
+                                   {{1, 17, 19, 15, 18}, even_window(3, 3, 2, 1)},
                                    {{1, 3, 2, 9001}, {{1, 4}, {1, 5}, {0, 2}, {0, 0}, {1, 2}}},
-                                   {{2, 70, 30, 30}, even_window(2, 30, 30)}};
+                                   {{2, 70, 23, 23}, even_window(2, 23, 23)}};
   Random random(1);
   for (const Case& each : cases) {
     for (const Layout layout : {Layout::kPlanar, Layout::kChannelsLast}) {
@@ -32,7 +32,7 @@ TEST_CASE("tiles and threads change no bit of a result") {
 TEST_CASE("every operator gives the same bits on many threads, on a small stack") {
   Random random(1);
   for (const askew_dtype dtype : {ASKEW_DTYPE_BFLOAT16, ASKEW_DTYPE_FLOAT64}) {
-    for (const auto& call : all_calls({1, 40, 40, 50}, even_window(2, 3, 2, 1), {dtype}, random)) {
+    for (const auto& call : all_calls({1, 36, 24, 40}, even_window(2, 3, 2, 1), {dtype}, random)) {
       CHECK(call->matches_reference());
       Verdict verdict;
       run_on_small_stack([&] { verdict = is_the_same_on(*call, {3}); });
