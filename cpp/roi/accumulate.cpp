@@ -5,6 +5,7 @@
 #include <span>
 #include <type_traits>
 
+#include "base/prefetch.h"
 #include "base/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -28,6 +29,25 @@ using Stencils = std::span<const Stencil<Real>>;
 template <class D>
 constexpr auto kWidth = static_cast<int64_t>(hn::MaxLanes(D()));
 
+// Spreads the misses of the output, or of its gradient, over the arithmetic.
+template <int64_t kStep, class Real>
+class Ahead {
+ public:
+  Ahead(const Sweep<Real>& sweep, Stencils<Real> stencils, int64_t lane)
+      : base_(sweep.ahead), offset_(lane * std::ssize(stencils) * kSizeOf<Real>) {}
+
+  HWY_INLINE void advance() {
+    if constexpr (kStep > 4) {
+      prefetch<kStep * kSizeOf<Real>>(base_, offset_);
+      offset_ += kStep * kSizeOf<Real>;
+    }
+  }
+
+ private:
+  const std::byte* base_;
+  int64_t offset_;
+};
+
 // NOLINTBEGIN(modernize-avoid-c-arrays): arrays of vectors, which live in registers.
 
 // Each row is summed apart. That keeps a large bin accurate, and the chains of additions short.
@@ -40,13 +60,15 @@ struct Gather {
     Real* const tile = sweep.tile + lane;
     const int64_t row_weight = sweep.row_weight;
     const int64_t column_weight = sweep.column_weight;
+    Ahead<kCount * kWidth<D>, Real> ahead(sweep, stencils, lane);
     for (const Stencil<Real>& stencil : stencils) {
+      ahead.advance();
       hn::Vec<D> total[size_t{kCount}];
       for (auto& each : total) each = hn::Zero(d);
-      for (const Tap<Real>& row : stencil.rows) {
+      for (const Tap<Real>& row : stencil.rows()) {
         hn::Vec<D> sum[size_t{kCount}];
         for (auto& each : sum) each = hn::Zero(d);
-        for (const Tap<Real>& column : stencil.columns) {
+        for (const Tap<Real>& column : stencil.columns()) {
           const T* const pixel = map + (row.offset + column.offset);
           const auto weight = hn::Set(d, column.weights[column_weight]);
           ASKEW_UNROLL
@@ -76,18 +98,20 @@ struct Scatter {
     const int64_t step = kWidth<D> == 1 ? sweep.lane_stride : kWidth<D>;
     Real* const map = static_cast<Real*>(sweep.map) + lane * sweep.lane_stride;
     const Real* const tile = sweep.tile + lane;
+    Ahead<kCount * kWidth<D>, Real> ahead(sweep, stencils, lane);
     for (const Stencil<Real> stencil : stencils) {
+      ahead.advance();
       hn::Vec<D> gradient[size_t{kCount}];
       ASKEW_UNROLL
       for (int64_t v = 0; v < kCount; ++v) {
         gradient[v] = hn::LoadU(d, tile + (stencil.slot + v * kWidth<D>));
       }
-      for (const Tap<Real> row : stencil.rows) {
+      for (const Tap<Real> row : stencil.rows()) {
         const auto weight = hn::Set(d, stencil.scale * row.weights[roi::kShare]);
         hn::Vec<D> part[size_t{kCount}];
         ASKEW_UNROLL
         for (int64_t v = 0; v < kCount; ++v) part[v] = hn::Mul(weight, gradient[v]);
-        for (const Tap<Real>& column : stencil.columns) {
+        for (const Tap<Real>& column : stencil.columns()) {
           Real* const pixel = map + (row.offset + column.offset);
           const auto share = hn::Set(d, column.weights[roi::kShare]);
           ASKEW_UNROLL

@@ -1,6 +1,7 @@
 // The loops that all six operators spend their time in. They know only stencils, not boxes.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -22,11 +23,16 @@ struct Tap {
 // offsets and with the product of their weights. Either list may be empty.
 template <class Real>
 struct Stencil {
-  std::span<const Tap<Real>> rows;
-  std::span<const Tap<Real>> columns;
+  const Tap<Real>* first_row;
+  const Tap<Real>* first_column;
+  int32_t row_count;
+  int32_t column_count;
   int64_t slot;  // Where in the tile its first lane is.
   Real scale;
   bool adds;  // To an earlier stencil of the same bin.
+
+  std::span<const Tap<Real>> rows() const { return {first_row, first_row + row_count}; }
+  std::span<const Tap<Real>> columns() const { return {first_column, first_column + column_count}; }
 };
 
 // Applies stencils to some channels, the lanes. Those of a tile are consecutive.
@@ -39,6 +45,7 @@ struct Sweep {
   int64_t lanes;
   int64_t lane_stride;  // In the map.
   Real* tile;
+  const std::byte* ahead;  // To prefetch from, at the rate at which the tile is used.
   Weight row_weight = kShare;
   Weight column_weight = kShare;
 };

@@ -27,24 +27,17 @@ void clear(Executor& executor, const View& view) {
 template <class Real>
 void input_gradient(Executor& executor, const Problem& problem, const GradientTensors& tensors,
                     const Schedule& schedule, Boxes boxes, std::byte* memory) {
-  const bool staged = schedule.stages(boxes);
-  if (!staged) clear(executor, *tensors.grad_input);
+  Workspaces workspaces(schedule, boxes, memory);
+  if (!workspaces.staged()) clear(executor, *tensors.grad_input);
   const int64_t slabs = schedule.slabs();
   executor.parallel_for(problem.images * slabs, schedule.workers(), [&](int64_t item, int id) {
     const int64_t image = item / slabs;
     const Boxes own = boxes_of_image(boxes, image);
-    if (own.empty() && !staged) return;
+    if (own.empty() && !workspaces.staged()) return;
     const Slab slab = schedule.slab(item % slabs);
-    Worker<Real> worker(problem, schedule, *tensors.grad_input, staged, slab,
-                        memory + id * schedule.layout().bytes);
-    worker.scatter();
+    Worker<Real> worker(problem, *tensors.grad_input, tensors.grad_output, slab, workspaces, id);
     worker.open_gradient(image);
-    for_each_block(problem, slab, [&](const Block& block) {
-      for (const Box& box : own) {
-        worker.read_tile(tensors.grad_output, box, block);
-        worker.sweep(box, block);
-      }
-    });
+    for_each_batch(problem, slab, own, [&](const Batch& batch) { worker.scatter(batch); });
     worker.close_gradient();
   });
 }
@@ -64,23 +57,21 @@ double dot(const Real* a, const Real* b, int64_t count) {
   return total;
 }
 
-// Weighs the slopes of a block's bins by the output's gradient.
+// Weighs the slopes of a batch's bins by the output's gradient.
 template <class Real>
-void add_slopes(const Worker<Real>& worker, const Problem& problem, const Slab& slab,
-                const Box& box, const Block& block, BinSlopes slopes) {
+void add_slopes(Worker<Real>& worker, const Problem& problem, const Slab& slab, const Batch& batch,
+                BinSlopes slopes) {
+  worker.find_slopes(batch);
   const int64_t lanes = slab.lanes_per_class();
-  for (int64_t kind = 0; kind < slab.classes.size(); ++kind) {
-    int64_t bin = 0;
-    for (int64_t i = block.rows.begin; i < block.rows.end; ++i) {
-      for (int64_t j = block.columns.begin; j < block.columns.end; ++j, ++bin) {
-        if (worker.samples(kind, bin) == 0) continue;
-        const Real* const gradient = worker.lanes(0, kind, bin);
-        Point& sum = slopes.at(problem, box.row, slab.classes.begin + kind, i, j);
-        sum.y += dot(gradient, worker.lanes(1, kind, bin), lanes);
-        sum.x += dot(gradient, worker.lanes(2, kind, bin), lanes);
-      }
+  batch.for_each_bin([&](const Box& box, int64_t i, int64_t j, int64_t bin) {
+    for (int64_t kind = 0; kind < slab.classes.size(); ++kind) {
+      if (worker.samples(kind, bin) == 0) continue;
+      const Real* const gradient = worker.lanes(0, kind, bin);
+      Point& sum = slopes.at(problem, box.row, slab.classes.begin + kind, i, j);
+      sum.y += dot(gradient, worker.lanes(1, kind, bin), lanes);
+      sum.x += dot(gradient, worker.lanes(2, kind, bin), lanes);
     }
-  }
+  });
 }
 
 // A worker owns some bins of some classes, and takes all their lanes in order.
@@ -88,22 +79,16 @@ template <class Real>
 void sum_slopes(Executor& executor, const Problem& problem, const GradientTensors& tensors,
                 const Schedule& schedule, Boxes boxes, std::byte* memory, BinSlopes slopes) {
   std::fill_n(slopes.data, problem.boxes * problem.classes * problem.bins(), Point{});
-  const bool staged = schedule.stages(boxes);
+  Workspaces workspaces(schedule, boxes, memory);
   const int64_t parts = schedule.box_parts(schedule.columns());
   executor.parallel_for(schedule.columns() * parts, schedule.workers(), [&](int64_t item, int id) {
     for (int64_t level = 0; level < schedule.depth(); ++level) {
       const Slab slab = schedule.slab(item / parts * schedule.depth() + level);
-      Worker<Real> worker(problem, schedule, *tensors.input, staged, slab,
-                          memory + id * schedule.layout().bytes);
-      worker.gather_slopes();
+      Worker<Real> worker(problem, *tensors.input, tensors.grad_output, slab, workspaces, id);
       for_each_image(Schedule::part_of(boxes, parts, item % parts), [&](Boxes own) {
         worker.open_input(own.front().image);
-        for_each_block(problem, slab, [&](const Block& block) {
-          for (const Box& box : own) {
-            worker.read_tile(tensors.grad_output, box, block);
-            worker.sweep(box, block);
-            add_slopes(worker, problem, slab, box, block, slopes);
-          }
+        for_each_batch(problem, slab, own, [&](const Batch& batch) {
+          add_slopes(worker, problem, slab, batch, slopes);
         });
       });
     }

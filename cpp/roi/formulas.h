@@ -110,8 +110,8 @@ ASKEW_HOST_DEVICE inline Line line_of(const Problem& problem, const Axis& axis, 
 
 // What a bin's sum is multiplied by. The bin has a sample.
 template <class Real>
-ASKEW_HOST_DEVICE Real scale_of(const Line& y, const Line& x) {
-  return 1 / static_cast<Real>(y.divisor * x.divisor);
+ASKEW_HOST_DEVICE Real scale_of(int64_t y_divisor, int64_t x_divisor) {
+  return 1 / static_cast<Real>(y_divisor * x_divisor);
 }
 
 struct Bin {
@@ -127,16 +127,19 @@ ASKEW_HOST_DEVICE inline double offset_unit(const Problem& problem, const Side& 
   return problem.offset_scale * side.extent;
 }
 
-// For a box that is not rotated. `kind` is the class.
-ASKEW_HOST_DEVICE inline Bin upright_bin(const Problem& problem, const Box& box, int64_t kind,
-                                         int64_t i, int64_t j) {
-  Point shift{};
-  if (problem.offset.given()) {
-    const int64_t row = problem.y.part_of(i);
-    const int64_t column = problem.x.part_of(j);
-    shift = {offset_unit(problem, box.y) * problem.offset.get({box.row, 2 * kind + 1, row, column}),
-             offset_unit(problem, box.x) * problem.offset.get({box.row, 2 * kind, row, column})};
-  }
+// How far a bin moves for the class `kind`.
+ASKEW_HOST_DEVICE inline Point shift_of(const Problem& problem, const Box& box, int64_t kind,
+                                        int64_t i, int64_t j) {
+  if (!problem.offset.given()) return {};
+  const int64_t row = problem.y.part_of(i);
+  const int64_t column = problem.x.part_of(j);
+  return {offset_unit(problem, box.y) * problem.offset.get({box.row, 2 * kind + 1, row, column}),
+          offset_unit(problem, box.x) * problem.offset.get({box.row, 2 * kind, row, column})};
+}
+
+// For a box that is not rotated.
+ASKEW_HOST_DEVICE inline Bin upright_bin(const Problem& problem, const Box& box, int64_t i,
+                                         int64_t j, const Point& shift) {
   return {line_of(problem, problem.y, box.y, i, shift.y),
           line_of(problem, problem.x, box.x, j, shift.x)};
 }
@@ -203,7 +206,8 @@ struct Blend {
   }
 };
 
-// The loss's slopes as each bin of each class moves by a pixel: [K, Q, oH, oW].
+// The loss's slopes as each bin of each class moves by a pixel: [oH, oW, K, Q], which is the
+// order in which the CPU finds them.
 struct BinSlopes {
   Point* data;
 
@@ -213,7 +217,7 @@ struct BinSlopes {
 
   ASKEW_HOST_DEVICE Point& at(const Problem& problem, int64_t row, int64_t kind, int64_t i,
                               int64_t j) const {
-    return data[((row * problem.classes + kind) * problem.y.bins + i) * problem.x.bins + j];
+    return data[((i * problem.x.bins + j) * problem.boxes + row) * problem.classes + kind];
   }
 };
 

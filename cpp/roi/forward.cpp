@@ -16,16 +16,13 @@ namespace {
 // Writes the counts of each class's first channel.
 template <class Real>
 void write_counts(const Worker<Real>& worker, const Nchw<int32_t>& count, const Slab& slab,
-                  const Box& box, const Block& block) {
+                  const Batch& batch) {
   const int64_t lanes = slab.lanes_per_class();
-  for (int64_t kind = 0; kind < slab.classes.size(); ++kind) {
-    int64_t bin = 0;
-    for (int64_t i = block.rows.begin; i < block.rows.end; ++i) {
-      for (int64_t j = block.columns.begin; j < block.columns.end; ++j) {
-        *count.at(box.row, slab.lanes.begin + kind * lanes, i, j) = worker.samples(kind, bin++);
-      }
+  batch.for_each_bin([&](const Box& box, int64_t i, int64_t j, int64_t bin) {
+    for (int64_t kind = 0; kind < slab.classes.size(); ++kind) {
+      *count.at(box.row, slab.lanes.begin + kind * lanes, i, j) = worker.samples(kind, bin);
     }
-  }
+  });
 }
 
 // Copies them to the class's other channels. Doing so box by box writes whole cache lines.
@@ -52,23 +49,18 @@ void spread_counts(Executor& executor, const Problem& problem, const Nchw<int32_
 template <class Real>
 void pool(Executor& executor, const Problem& problem, const Tensors& tensors,
           const Schedule& schedule, Boxes boxes, std::byte* memory) {
-  const bool staged = schedule.stages(boxes);
+  Workspaces workspaces(schedule, boxes, memory);
   const int64_t parts = schedule.box_parts(schedule.slabs());
   const Nchw<int32_t> count(tensors.count);
   executor.parallel_for(schedule.slabs() * parts, schedule.workers(), [&](int64_t item, int id) {
     const Slab slab = schedule.slab(item / parts);
     const bool counts = tensors.count != nullptr && slab.lanes.begin % problem.class_size() == 0;
-    Worker<Real> worker(problem, schedule, tensors.input, staged, slab,
-                        memory + id * schedule.layout().bytes);
-    worker.gather_values();
+    Worker<Real> worker(problem, tensors.input, tensors.output, slab, workspaces, id);
     for_each_image(Schedule::part_of(boxes, parts, item % parts), [&](Boxes own) {
       worker.open_input(own.front().image);
-      for_each_block(problem, slab, [&](const Block& block) {
-        for (const Box& box : own) {
-          worker.sweep(box, block);
-          worker.write_tile(tensors.output, box, block);
-          if (counts) write_counts(worker, count, slab, box, block);
-        }
+      for_each_batch(problem, slab, own, [&](const Batch& batch) {
+        worker.pool(batch);
+        if (counts) write_counts(worker, count, slab, batch);
       });
     });
   });

@@ -26,6 +26,30 @@ struct Block {
   int64_t bins() const { return rows.size() * columns.size(); }
 };
 
+using Boxes = std::span<const Box>;
+
+// One block of a few boxes. Its bins are numbered box by box, and then row by row.
+struct Batch {
+  // Boxes are added while there are no more bins than this.
+  static constexpr int64_t kBins = 32;
+
+  Block block;
+  Boxes boxes;
+  const Box* next;  // The first box of the batch that follows, or else any.
+
+  // Calls visit(box, i, j, number).
+  template <class Visit>
+  void for_each_bin(const Visit& visit) const {
+    int64_t number = 0;
+    for (const Box& box : boxes) {
+      for (int64_t i = block.rows.begin; i < block.rows.end; ++i) {
+        for (int64_t j = block.columns.begin; j < block.columns.end; ++j)
+          visit(box, i, j, number++);
+      }
+    }
+  }
+};
+
 // Where stencils point, in elements.
 struct Addressing {
   int64_t row_stride;  // These three are in the map.
@@ -35,21 +59,24 @@ struct Addressing {
   int64_t class_slots;
 };
 
+// The most bins in a batch, times its classes.
+inline constexpr int64_t kMaxPlannedBins = 1024;
+
 // It holds a bounded number of stencils, and has the sweeps apply them whenever it is full. It is
 // too large for the stack.
 template <class Real>
 class Planner {
  public:
-  static constexpr int64_t kMaxClasses = 32;
-
   Planner(const Problem& problem, Range classes, const Addressing& addressing,
           std::span<const Sweep<Real>> sweeps);
 
-  // Runs the sweeps over a block of one box. Its bins take the tile's slots row by row.
-  void sweep(const Box& box, const Block& block);
+  // Runs the sweeps over a batch. Its bins take the tile's slots in order.
+  void sweep(const Batch& batch);
 
-  // The live samples of an upright bin of the last block. `kind` counts from the first class.
-  int32_t samples(int64_t kind, int64_t bin) const { return samples_[kind * kMaxBins + bin]; }
+  // The live samples of an upright bin of the last batch. `kind` counts from the first class.
+  int32_t samples(int64_t kind, int64_t bin) const {
+    return samples_[bin * classes_.size() + kind];
+  }
 
  private:
   using Taps = std::span<const Tap<Real>>;
@@ -59,11 +86,15 @@ class Planner {
   // The most samples of a line that go into one stencil.
   static constexpr int64_t kPiece = 256;
 
-  bool plan_grid(const Box& box, const Block& block);
-  void plan_upright(const Bin& bin, int64_t origin, int64_t slot);
-  void plan_rotated(const Box& box, const Bin& bin, int64_t slot);
+  bool fits_grid(const Batch& batch) const;
+  void plan_grid(const Box& box, const Block& block);
+  template <bool kSlopes>
+  void plan_upright(const Batch& batch);
+  void plan_rotated(const Batch& batch);
+  void plan_rotated_bin(const Box& box, const Bin& bin, int64_t slot);
+  template <bool kSlopes>
   Taps add_taps(const Line& line, Range samples, int64_t pixels, int64_t stride, int64_t origin);
-  void add(const Stencil<Real>& stencil) { stencils_[stencil_count_++] = stencil; }
+  void add(Taps rows, Taps columns, int64_t slot, Real scale, bool adds);
   void make_room(int64_t taps);
   void flush();
 
@@ -73,9 +104,10 @@ class Planner {
   std::span<const Sweep<Real>> sweeps_;
   int64_t tap_count_ = 0;
   int64_t stencil_count_ = 0;
-  FixedArray<Tap<Real>, kMaxTaps + 2> taps_;  // add_taps() clears two more than it uses.
+  FixedArray<Tap<Real>, kMaxTaps> taps_;
   FixedArray<Stencil<Real>, kMaxBins> stencils_;
-  FixedArray<int32_t, kMaxClasses * kMaxBins> samples_;
+  FixedArray<int32_t, kMaxPlannedBins> samples_;
+  FixedArray<Point, kMaxPlannedBins> shifts_;
 };
 
 }  // namespace askew::roi

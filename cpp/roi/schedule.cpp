@@ -23,8 +23,11 @@ constexpr int64_t kStageBytes = int64_t{16} << 20;
 // 32 channels of a typical map fill a second-level cache. Wider slabs spill from it, but share each
 // stencil among more lanes, which matters more where every bin has taps of its own.
 int64_t preferred_width(const Problem& problem, bool has_stage) {
-  if (problem.rotated() || !has_stage) return 128;
-  return problem.offset.given() ? 64 : 32;
+  return has_stage && !problem.rotated() && !problem.offset.given() ? 32 : 128;
+}
+
+int64_t block_side(const Axis& axis) {
+  return std::min(ceil_div(axis.bins, axis.groups), Block::kMaxSide);
 }
 
 // About how many pixels a box reads along one axis, in all its bins.
@@ -76,8 +79,7 @@ Schedule::Schedule(const Context& context, const Problem& problem, Pass pass, co
     : problem_(problem),
       pass_(pass),
       real_bytes_(std::max(size_of(map.dtype), kSizeOf<float>)),
-      block_bins_(std::min(ceil_div(problem.y.bins, problem.y.groups), Block::kMaxSide) *
-                  std::min(ceil_div(problem.x.bins, problem.x.groups), Block::kMaxSide)),
+      batch_bins_(std::max(block_side(problem.y) * block_side(problem.x), Batch::kBins)),
       // A 16-bit gradient is summed in float32, and rounded once.
       must_stage_(pass == Pass::kInputGradient && size_of(map.dtype) < real_bytes_) {
   with_real_of(map.dtype, [&]<class Real>(Real /*type*/) {
@@ -133,7 +135,7 @@ int64_t Schedule::runs() const {
 void Schedule::set_width(int64_t lanes) {
   const int64_t size = problem_.class_size();
   if (bundled()) {
-    const int64_t most = std::min(problem_.classes, Planner<float>::kMaxClasses);
+    const int64_t most = std::min(problem_.classes, kMaxPlannedBins / batch_bins_);
     width_ = size * std::clamp<int64_t>(lanes / size, 1, most);
   } else {
     const int64_t even = ceil_div(size, ceil_div(size, lanes));

@@ -27,23 +27,27 @@ struct Slab {
   int64_t lanes_per_class() const { return lanes.size() / classes.size(); }
 };
 
-// Calls visit(block) for the bins of a slab's groups.
+// Calls visit(batch) for the bins of some boxes in a slab's groups.
 template <class Visit>
-void for_each_block(const Problem& problem, const Slab& slab, const Visit& visit) {
+void for_each_batch(const Problem& problem, const Slab& slab, Boxes boxes, const Visit& visit) {
   constexpr int64_t kSide = Block::kMaxSide;
   for (int64_t group = slab.groups.begin; group < slab.groups.end; ++group) {
     const Range rows = problem.y.bins_in_group(group / problem.x.groups);
     const Range columns = problem.x.bins_in_group(group % problem.x.groups);
     for (int64_t i = rows.begin; i < rows.end; i += kSide) {
       for (int64_t j = columns.begin; j < columns.end; j += kSide) {
-        visit(Block{
-            group, {i, std::min(i + kSide, rows.end)}, {j, std::min(j + kSide, columns.end)}});
+        const Block block{
+            group, {i, std::min(i + kSide, rows.end)}, {j, std::min(j + kSide, columns.end)}};
+        const auto most = static_cast<size_t>(std::max<int64_t>(Batch::kBins / block.bins(), 1));
+        for (size_t first = 0; first < boxes.size(); first += most) {
+          const size_t left = boxes.size() - first;
+          visit(Batch{block, boxes.subspan(first, std::min(most, left)),
+                      &boxes[most < left ? first + most : 0]});
+        }
       }
     }
   }
 }
-
-using Boxes = std::span<const Box>;
 
 // Places every box in `memory`, sorted by image and then by row. Throws for a bad batch index.
 Boxes sort_boxes(const Problem& problem, std::byte* memory);
@@ -73,6 +77,7 @@ class Schedule {
   Schedule(const Context& context, const Problem& problem, Pass pass, const View& map,
            int64_t other_bytes);
 
+  Pass pass() const { return pass_; }
   int workers() const { return workers_; }
   Checked bytes() const { return Checked(workers_) * layout_.bytes; }
   const WorkerLayout& layout() const { return layout_; }
@@ -93,8 +98,11 @@ class Schedule {
 
   // The elements from one pixel of the stage to the next, or from one bin of a tile.
   int64_t pitch() const { return round_up(width_, vector_lanes_); }
-  int64_t tile_size() const { return pitch() * block_bins_; }
+  int64_t tile_size() const { return pitch() * batch_bins_; }
   int64_t stage_size() const;
+
+  // Whether some lanes only fill a vector.
+  bool pads() const { return problem_.class_size() % vector_lanes_ != 0; }
 
  private:
   // Classes too small for vectors are bundled, several to a slab.
@@ -107,7 +115,7 @@ class Schedule {
   Pass pass_;
   int64_t real_bytes_;
   int64_t vector_lanes_ = 1;
-  int64_t block_bins_;
+  int64_t batch_bins_;
   bool must_stage_;
   bool has_stage_;
   int64_t group_parts_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <new>
+#include <utility>
 
 #include "base/copy_matrix.h"
 #include "base/reals.h"
@@ -15,22 +16,57 @@ constexpr int64_t kPixelsAtOnce = 192;
 
 }  // namespace
 
+std::byte* Workspaces::of(int worker) {
+  const WorkerLayout& layout = schedule_.layout();
+  std::byte* const own = memory_ + worker * layout.bytes;
+  // Lanes that only fill a vector are ignored, but a stray denormal in one would be slow.
+  if (staged_ && schedule_.pads() && !std::exchange(used_[worker], true)) {
+    std::fill(own + layout.tiles, own + layout.bytes, std::byte{0});
+  }
+  return own;
+}
+
 template <class Real>
-Worker<Real>::Worker(const Problem& problem, const Schedule& schedule, const View& map, bool staged,
-                     const Slab& slab, std::byte* memory)
+Worker<Real>::Worker(const Problem& problem, const View& map, const View& pooled, const Slab& slab,
+                     Workspaces& workspaces, int id)
     : problem_(problem),
       map_(map),
+      pooled_(pooled),
       strides_(&map),
-      staged_(staged),
+      pooled_strides_(&pooled),
+      staged_(workspaces.staged()),
       slab_(slab),
-      loops_(Loops<Real>::of(staged ? kFloatDType<Real> : map.dtype)),
       class_lanes_(slab.lanes_per_class()),
-      pitch_(schedule.pitch()),
-      tile_size_(schedule.tile_size()),
-      map_element_bytes_(size_of(map.dtype)),
-      memory_(memory),
-      tiles_(reinterpret_cast<Real*>(memory + schedule.layout().tiles)),
-      stage_(reinterpret_cast<Real*>(memory + schedule.layout().stage)) {}
+      pitch_(workspaces.schedule().pitch()),
+      tile_size_(workspaces.schedule().tile_size()),
+      element_bytes_(size_of(map.dtype)) {
+  const Schedule& schedule = workspaces.schedule();
+  std::byte* const memory = workspaces.of(id);
+  tiles_ = reinterpret_cast<Real*>(memory + schedule.layout().tiles);
+  stage_ = reinterpret_cast<Real*>(memory + schedule.layout().stage);
+
+  const auto loops = Loops<Real>::of(staged_ ? kFloatDType<Real> : map.dtype);
+  const bool padded = staged_ && slab.classes.size() == 1;
+  const int64_t lane_stride = staged_ ? 1 : problem.groups() * strides_.channel_stride;
+  const bool slopes = schedule.pass() == Pass::kOffsetGradient;
+  for (const int64_t i : {0, 1}) {
+    sweeps_[i] = {.loop = schedule.pass() == Pass::kInputGradient ? loops.scatter : loops.gather,
+                  .map = nullptr,
+                  .lanes = padded ? round_up(class_lanes_, loops.vector_lanes) : class_lanes_,
+                  .lane_stride = lane_stride,
+                  .tile = tiles_ + (slopes ? 1 + i : 0) * tile_size_,
+                  .ahead = nullptr};
+  }
+  if (slopes) sweeps_[0].row_weight = sweeps_[1].column_weight = kSlope;
+  const Addressing addressing{
+      .row_stride = staged_ ? problem.x.pixels * pitch_ : strides_.row_stride,
+      .column_stride = staged_ ? pitch_ : strides_.column_stride,
+      .class_stride = class_lanes_ * lane_stride,
+      .bin_slots = pitch_,
+      .class_slots = class_lanes_};
+  planner_ = new (memory)
+      Planner<Real>(problem, slab.classes, addressing, {sweeps_.begin(), slopes ? 2U : 1U});
+}
 
 // Calls copy(part of the map, the same part of the stage, rows, columns). The stage is
 // [group][pixel][lane].
@@ -67,11 +103,6 @@ void Worker<Real>::open_input(int64_t image) {
   image_ = image;
   if (!staged_) return;
   for_each_stage_matrix([&](const ViewMatrix& from, Matrix<Real> to, int64_t rows, int64_t lanes) {
-    // Lanes that only fill the last vector are ignored, but a stray denormal would be slow.
-    const int64_t last = lanes - lanes % loops_.vector_lanes;
-    for (int64_t i = 0; i < rows && last < lanes; ++i) {
-      std::fill_n(to.at(i, last), loops_.vector_lanes, Real{0});
-    }
     read_matrix(from, to, rows, lanes);
   });
 }
@@ -81,7 +112,6 @@ void Worker<Real>::open_gradient(int64_t image) {
   image_ = image;
   if (!staged_) return;
   std::fill_n(stage_, slab_.groups.size() * problem_.pixels() * pitch_, Real{0});
-  std::fill_n(tiles_, tile_size_, Real{0});
 }
 
 template <class Real>
@@ -93,90 +123,81 @@ void Worker<Real>::close_gradient() {
 }
 
 template <class Real>
-Sweep<Real> Worker<Real>::sweep_of(typename Sweep<Real>::Loop* loop, int64_t tile) const {
-  const bool padded = staged_ && slab_.classes.size() == 1;
-  return {.loop = loop,
-          .map = nullptr,
-          .lanes = padded ? round_up(class_lanes_, loops_.vector_lanes) : class_lanes_,
-          .lane_stride = staged_ ? 1 : problem_.groups() * strides_.channel_stride,
-          .tile = tiles_ + tile * tile_size_};
+int64_t Worker<Real>::first_pooled(const Box& box, const Block& block) const {
+  const Nchw<std::byte>& strides = pooled_strides_;
+  return box.row * strides.image_stride + slab_.lanes.begin * strides.channel_stride +
+         block.rows.begin * strides.row_stride + block.columns.begin * strides.column_stride;
 }
 
+// `wanted` is the box whose part of the pooled tensor will be touched next.
 template <class Real>
-void Worker<Real>::plan_for(size_t sweeps) {
-  const Addressing addressing{
-      .row_stride = staged_ ? problem_.x.pixels * pitch_ : strides_.row_stride,
-      .column_stride = staged_ ? pitch_ : strides_.column_stride,
-      .class_stride = class_lanes_ * sweeps_[0].lane_stride,
-      .bin_slots = pitch_,
-      .class_slots = class_lanes_};
-  planner_ =
-      new (memory_) Planner<Real>(problem_, slab_.classes, addressing, {sweeps_.begin(), sweeps});
-}
-
-template <class Real>
-void Worker<Real>::gather_values() {
-  sweeps_[0] = sweep_of(loops_.gather, 0);
-  plan_for(1);
-}
-
-template <class Real>
-void Worker<Real>::gather_slopes() {
-  sweeps_ = {{sweep_of(loops_.gather, 1), sweep_of(loops_.gather, 2)}};
-  sweeps_[0].row_weight = sweeps_[1].column_weight = kSlope;
-  plan_for(2);
-}
-
-template <class Real>
-void Worker<Real>::scatter() {
-  sweeps_[0] = sweep_of(loops_.scatter, 0);
-  plan_for(1);
-}
-
-template <class Real>
-void Worker<Real>::sweep(const Box& box, const Block& block) {
+void Worker<Real>::sweep(const Batch& batch, const Box& wanted) {
+  const Block& block = batch.block;
+  void* map = nullptr;
   if (staged_) {
-    sweeps_[0].map = stage_ + (block.group - slab_.groups.begin) * problem_.pixels() * pitch_;
+    map = stage_ + (block.group - slab_.groups.begin) * problem_.pixels() * pitch_;
   } else {
     const int64_t channel = slab_.lanes.begin * problem_.groups() + block.group;
     const int64_t first = image_ * strides_.image_stride + channel * strides_.channel_stride;
-    sweeps_[0].map = strides_.data + first * map_element_bytes_;
+    map = strides_.data + first * element_bytes_;
   }
-  sweeps_[1].map = sweeps_[0].map;
-  planner_->sweep(box, block);
+  const bool is_one_run = pooled_strides_.channel_stride == block.bins();
+  for (Sweep<Real>& each : sweeps_) {
+    each.map = map;
+    each.ahead = is_one_run ? pooled_strides_.data + first_pooled(wanted, block) * element_bytes_
+                            : reinterpret_cast<const std::byte*>(tiles_);
+  }
+  planner_->sweep(batch);
 }
 
-// Calls copy(part of the tensor, the same part of the tile, bins, lanes).
+// Calls copy(part of the pooled tensor, the same part of tile 0, bins, lanes).
 template <class Real>
 template <class Copy>
-void Worker<Real>::for_each_tile_matrix(const View& pooled, const Box& box, const Block& block,
-                                        const Copy& copy) const {
-  const Nchw<std::byte> strides(&pooled);
-  const int64_t first =
-      box.row * strides.image_stride + slab_.lanes.begin * strides.channel_stride +
-      block.rows.begin * strides.row_stride + block.columns.begin * strides.column_stride;
+void Worker<Real>::for_each_tile_matrix(const Batch& batch, const Copy& copy) const {
+  const Nchw<std::byte>& strides = pooled_strides_;
+  const Block& block = batch.block;
+  const int64_t lanes = slab_.lanes.size();
+  const int64_t boxes = std::ssize(batch.boxes);
+  const Box& first = batch.boxes.front();
+  if (block.bins() == 1 && batch.boxes.back().row - first.row == boxes - 1) {
+    return copy({pooled_, first_pooled(first, block), strides.image_stride, strides.channel_stride},
+                {tiles_, pitch_, 1}, boxes, lanes);
+  }
   const int64_t run =
       strides.has_dense_rows(block.columns.size()) ? block.bins() : block.columns.size();
-  for (int64_t done = 0, row = 0; done < block.bins(); done += run, ++row) {
-    copy({pooled, first + row * strides.row_stride, strides.column_stride, strides.channel_stride},
-         {tiles_ + done * pitch_, pitch_, 1}, run, slab_.lanes.size());
+  Real* tile = tiles_;
+  for (const Box& box : batch.boxes) {
+    for (int64_t row = 0; row * run < block.bins(); ++row, tile += run * pitch_) {
+      copy({pooled_, first_pooled(box, block) + row * strides.row_stride, strides.column_stride,
+            strides.channel_stride},
+           {tile, pitch_, 1}, run, lanes);
+    }
   }
 }
 
 template <class Real>
-void Worker<Real>::write_tile(const View& output, const Box& box, const Block& block) const {
-  for_each_tile_matrix(output, box, block,
-                       [](const ViewMatrix& to, Matrix<Real> from, int64_t bins, int64_t lanes) {
-                         write_matrix<Real>(from, to, bins, lanes);
-                       });
+void Worker<Real>::read_tile(const Batch& batch) const {
+  for_each_tile_matrix(batch, [](const ViewMatrix& from, Matrix<Real> to, int64_t bins,
+                                 int64_t lanes) { read_matrix(from, to, bins, lanes); });
 }
 
 template <class Real>
-void Worker<Real>::read_tile(const View& grad_output, const Box& box, const Block& block) const {
-  for_each_tile_matrix(grad_output, box, block,
-                       [](const ViewMatrix& from, Matrix<Real> to, int64_t bins, int64_t lanes) {
-                         read_matrix(from, to, bins, lanes);
-                       });
+void Worker<Real>::pool(const Batch& batch) {
+  sweep(batch, batch.boxes.front());
+  for_each_tile_matrix(batch, [](const ViewMatrix& to, Matrix<Real> from, int64_t bins,
+                                 int64_t lanes) { write_matrix<Real>(from, to, bins, lanes); });
+}
+
+template <class Real>
+void Worker<Real>::scatter(const Batch& batch) {
+  read_tile(batch);
+  sweep(batch, *batch.next);
+}
+
+template <class Real>
+void Worker<Real>::find_slopes(const Batch& batch) {
+  sweep(batch, batch.boxes.front());
+  read_tile(batch);
 }
 
 template class Worker<float>;

@@ -51,7 +51,7 @@ __global__ void __launch_bounds__(cuda::kBlockThreads)
     const Box& box = boxes[duty.row];
     const Bin bin = bin_of(problem, box, duty);
     if (bin.samples() == 0) continue;
-    const auto scale = scale_of<Real>(bin.y, bin.x);
+    const auto scale = scale_of<Real>(bin.y.divisor, bin.x.divisor);
     const Lanes<T> gradient = load_lanes(grad_output, duty, duties.teams);
     const Planes<Real> planes(problem, sums, box, duty, duties.teams);
     for (int64_t a = bin.y.live.begin; a < bin.y.live.end; ++a) {
@@ -85,7 +85,8 @@ __global__ void __launch_bounds__(cuda::kBlockThreads)
     const bool along_y = index < duties.count;
     const Duty duty = duties.at(problem, along_y ? index : index - duties.count);
     const Box& box = boxes[duty.row];
-    const Bin bin = upright_bin(problem, box, duty.kind, duty.i, duty.j);
+    const Bin bin = upright_bin(problem, box, duty.i, duty.j,
+                                shift_of(problem, box, duty.kind, duty.i, duty.j));
     if (bin.samples() == 0) continue;
     const Lanes<T> means = gather<T>(problem, box, bin, {problem, input, box, duty, duties.teams},
                                      duty.lanes, along_y ? Quantity::kSlopeY : Quantity::kSlopeX);

@@ -107,7 +107,8 @@ struct Corners {
 
 __device__ inline Bin bin_of(const Problem& problem, const Box& box, const Duty& duty) {
   return problem.rotated() ? rotated_bin(problem, box, duty.i, duty.j)
-                           : upright_bin(problem, box, duty.kind, duty.i, duty.j);
+                           : upright_bin(problem, box, duty.i, duty.j,
+                                         shift_of(problem, box, duty.kind, duty.i, duty.j));
 }
 
 // The mean of a quantity over a bin that has samples. Each line is summed apart, which keeps a
@@ -118,7 +119,7 @@ __device__ __forceinline__ Lanes<T> gather(const Problem& problem, const Box& bo
                                            Quantity quantity) {
   using Real = RealOf<T>;
   using cuda::multiply_add;
-  const auto scale = scale_of<Real>(bin.y, bin.x);
+  const auto scale = scale_of<Real>(bin.y.divisor, bin.x.divisor);
   Lanes<T> total{};
   for (int64_t a = bin.y.live.begin; a < bin.y.live.end; ++a) {
     Lanes<T> sum{};
