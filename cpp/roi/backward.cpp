@@ -23,7 +23,7 @@ void clear(Executor& executor, const View& view) {
   copy_on_host(executor, zeros, view);
 }
 
-// A worker owns one slab of one image, and takes its boxes in the order of their rows.
+// A worker owns one slab of one image, and takes its boxes in their sorted order.
 template <class Real>
 void input_gradient(Executor& executor, const Problem& problem, const GradientTensors& tensors,
                     const Schedule& schedule, Boxes boxes, std::byte* memory) {

@@ -44,6 +44,8 @@ struct Box {
   Side y{};
   Side x{};
   Frame frame{};
+
+  Point centre() const { return frame.to_map({y.start + y.extent / 2, x.start + x.extent / 2}); }
 };
 
 inline Checked boxes_bytes(const Problem& problem) { return Checked(problem.boxes) * kSizeOf<Box>; }
@@ -60,7 +62,7 @@ ASKEW_HOST_DEVICE inline bool is_in_reach(double scaled) { return std::fabs(scal
 // For the operators that sample as roi_align does.
 ASKEW_HOST_DEVICE inline Side sampled_side(const Problem& problem, const Axis& axis, double start,
                                            double extent) {
-  if (!std::isfinite(extent)) return {};
+  if (!std::isfinite(extent)) return {};  // Corners can be that far apart under a tiny scale.
   if (!problem.aligned) extent = std::fmax(extent, 1.0);
   if (problem.rotated()) start = -extent / 2;
   if (problem.samples > 0) return {start, extent, problem.samples};
@@ -79,8 +81,8 @@ ASKEW_HOST_DEVICE inline Side side_of(const Problem& problem, const Axis& axis, 
   }
   if (problem.op == Operator::kDeformPsPool) {
     const double corner = std::round(first);
-    return {corner * scale - 0.5, std::fmax((std::round(second) + 1 - corner) * scale, 0.1),
-            problem.samples};
+    const double extent = std::fmax((std::round(second) + 1 - corner) * scale, 0.1);
+    return std::isfinite(extent) ? Side{corner * scale - 0.5, extent, problem.samples} : Side{};
   }
   return sampled_side(problem, axis, first * scale - (problem.aligned ? 0.5 : 0),
                       (second - first) * scale);

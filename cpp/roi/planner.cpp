@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <limits>
 
+#include "base/prefetch.h"
+
 namespace askew::roi {
 namespace {
 
@@ -19,15 +21,15 @@ Planner<Real>::Planner(const Problem& problem, Range classes, const Addressing& 
     : problem_(problem), classes_(classes), addressing_(addressing), sweeps_(sweeps) {}
 
 template <class Real>
-void Planner<Real>::sweep(const Batch& batch) {
+void Planner<Real>::sweep(const Batch& batch, const Lookahead& ahead) {
   if (problem_.rotated()) {
     plan_rotated(batch);
   } else if (fits_grid(batch)) {
     for (const Box& box : batch.boxes) plan_grid(box, batch.block);
   } else if (sweeps_.front().row_weight == kSlope) {
-    plan_upright<true>(batch);
+    plan_upright<true>(batch, ahead);
   } else {
-    plan_upright<false>(batch);
+    plan_upright<false>(batch, ahead);
   }
   flush();
 }
@@ -83,7 +85,7 @@ template <class Real>
 
 template <class Real>
 template <bool kSlopes>
-[[gnu::flatten]] void Planner<Real>::plan_upright(const Batch& batch) {
+[[gnu::flatten]] void Planner<Real>::plan_upright(const Batch& batch, const Lookahead& ahead) {
   // Offsets are far apart in memory. Fetching them all first lets the misses overlap.
   const int64_t kinds = classes_.size();
   batch.for_each_bin([&](const Box& box, int64_t i, int64_t j, int64_t number) {
@@ -92,6 +94,9 @@ template <bool kSlopes>
     }
   });
   batch.for_each_bin([&](const Box& box, int64_t i, int64_t j, int64_t number) {
+    for (int64_t lane = 0; lane < ahead.lanes; ++lane) {
+      prefetch(ahead.data, ahead.first + box.row * ahead.box_stride + lane * ahead.lane_stride);
+    }
     for (int64_t kind = 0; kind < kinds; ++kind) {
       const Bin bin = upright_bin(problem_, box, i, j, shifts_[number * kinds + kind]);
       const int64_t slot = number * addressing_.bin_slots + kind * addressing_.class_slots;

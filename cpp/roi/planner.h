@@ -5,6 +5,7 @@
 // bin is a single row, whose columns are the corners of all its samples.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -59,6 +60,15 @@ struct Addressing {
   int64_t class_slots;
 };
 
+// Memory to prefetch while a bin is planned: a line for each lane, at the box's row. In bytes.
+struct Lookahead {
+  const std::byte* data = nullptr;
+  int64_t first = 0;
+  int64_t box_stride = 0;
+  int64_t lane_stride = 0;
+  int64_t lanes = 0;
+};
+
 // The most bins in a batch, times its classes.
 inline constexpr int64_t kMaxPlannedBins = 1024;
 
@@ -71,7 +81,7 @@ class Planner {
           std::span<const Sweep<Real>> sweeps);
 
   // Runs the sweeps over a batch. Its bins take the tile's slots in order.
-  void sweep(const Batch& batch);
+  void sweep(const Batch& batch, const Lookahead& ahead);
 
   // The live samples of an upright bin of the last batch. `kind` counts from the first class.
   int32_t samples(int64_t kind, int64_t bin) const {
@@ -89,7 +99,7 @@ class Planner {
   bool fits_grid(const Batch& batch) const;
   void plan_grid(const Box& box, const Block& block);
   template <bool kSlopes>
-  void plan_upright(const Batch& batch);
+  void plan_upright(const Batch& batch, const Lookahead& ahead);
   void plan_rotated(const Batch& batch);
   void plan_rotated_bin(const Box& box, const Bin& bin, int64_t slot);
   template <bool kSlopes>

@@ -69,6 +69,7 @@ struct Axis {
     return shares == bins ? bin : bin * shares / bins;
   }
   ASKEW_HOST_DEVICE Range bins_in(int64_t share, int64_t shares) const {
+    if (shares == bins) return {share, share + 1};
     return {ceil_div(share * bins, shares), ceil_div((share + 1) * bins, shares)};
   }
 };

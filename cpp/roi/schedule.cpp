@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <new>
+#include <tuple>
 #include <utility>
 
 #include "base/reals.h"
@@ -18,12 +19,12 @@ constexpr int64_t kFewestForVectors = 4;
 constexpr int64_t kInterleavedGroups = 8;
 
 // A slab is narrowed until its stage is no larger than this, or it is one vector wide.
-constexpr int64_t kStageBytes = int64_t{16} << 20;
+constexpr int64_t kStageBytes = int64_t{8} << 20;
 
-// 32 channels of a typical map fill a second-level cache. Wider slabs spill from it, but share each
-// stencil among more lanes, which matters more where every bin has taps of its own.
+// Narrow slabs stay in cache, and wide ones share each stencil among more lanes, which matters more
+// where every bin has taps of its own.
 int64_t preferred_width(const Problem& problem, bool has_stage) {
-  return has_stage && !problem.rotated() && !problem.offset.given() ? 32 : 128;
+  return has_stage && !problem.rotated() && !problem.offset.given() ? 64 : 128;
 }
 
 int64_t block_side(const Axis& axis) {
@@ -58,9 +59,13 @@ Boxes sort_boxes(const Problem& problem, std::byte* memory) {
   problem.check_batch_indices();
   auto* const boxes = reinterpret_cast<Box*>(memory);
   for (int64_t row = 0; row < problem.boxes; ++row) new (boxes + row) Box(box_of(problem, row));
-  const auto precedes = [](const Box& a, const Box& b) {
-    return std::pair(a.image, a.row) < std::pair(b.image, b.row);
+  // Neighbours find their pixels in cache. With groups it is the output's order that matters more.
+  const auto key = [by_place = problem.groups() == 1](const Box& box) {
+    constexpr double kBand = 16;
+    const Point centre = by_place ? box.centre() : Point{};
+    return std::tuple(box.image, std::floor(centre.y / kBand), centre.x, box.row);
   };
+  const auto precedes = [&](const Box& a, const Box& b) { return key(a) < key(b); };
   Box* const end = boxes + problem.boxes;
   if (!std::is_sorted(boxes, end, precedes)) std::sort(boxes, end, precedes);
   return {boxes, end};

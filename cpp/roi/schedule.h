@@ -49,7 +49,8 @@ void for_each_batch(const Problem& problem, const Slab& slab, Boxes boxes, const
   }
 }
 
-// Places every box in `memory`, sorted by image and then by row. Throws for a bad batch index.
+// Places every box in `memory`, sorted by image, and then in an order that suits the cache. Throws
+// for a bad batch index.
 Boxes sort_boxes(const Problem& problem, std::byte* memory);
 
 Boxes boxes_of_image(Boxes sorted, int64_t image);

@@ -11,8 +11,9 @@
 namespace askew::roi {
 namespace {
 
-// So many pixels of a stage stay in the first-level cache while their lanes are filled in turn.
-constexpr int64_t kPixelsAtOnce = 192;
+// So many pixels of a stage stay in cache while their lanes are filled in turn, and are a long
+// enough run of each plane for the hardware to prefetch.
+constexpr int64_t kPixelsAtOnce = 2048;
 
 }  // namespace
 
@@ -141,13 +142,25 @@ void Worker<Real>::sweep(const Batch& batch, const Box& wanted) {
     const int64_t first = image_ * strides_.image_stride + channel * strides_.channel_stride;
     map = strides_.data + first * element_bytes_;
   }
+  // One run is prefetched while stencils are applied, and a line of each channel while they are
+  // made.
   const bool is_one_run = pooled_strides_.channel_stride == block.bins();
   for (Sweep<Real>& each : sweeps_) {
     each.map = map;
     each.ahead = is_one_run ? pooled_strides_.data + first_pooled(wanted, block) * element_bytes_
                             : reinterpret_cast<const std::byte*>(tiles_);
   }
-  planner_->sweep(batch);
+  Lookahead ahead;
+  if (block.bins() == 1 && !is_one_run && pooled_strides_.channel_stride != 1) {
+    const int64_t box_stride = pooled_strides_.image_stride;
+    ahead = {.data = pooled_strides_.data,
+             .first = (first_pooled(wanted, block) - batch.boxes.front().row * box_stride) *
+                      element_bytes_,
+             .box_stride = box_stride * element_bytes_,
+             .lane_stride = pooled_strides_.channel_stride * element_bytes_,
+             .lanes = slab_.lanes.size()};
+  }
+  planner_->sweep(batch, ahead);
 }
 
 // Calls copy(part of the pooled tensor, the same part of tile 0, bins, lanes).
@@ -159,7 +172,9 @@ void Worker<Real>::for_each_tile_matrix(const Batch& batch, const Copy& copy) co
   const int64_t lanes = slab_.lanes.size();
   const int64_t boxes = std::ssize(batch.boxes);
   const Box& first = batch.boxes.front();
-  if (block.bins() == 1 && batch.boxes.back().row - first.row == boxes - 1) {
+  const auto skips = [](const Box& a, const Box& b) { return b.row != a.row + 1; };
+  if (block.bins() == 1 &&
+      std::adjacent_find(batch.boxes.begin(), batch.boxes.end(), skips) == batch.boxes.end()) {
     return copy({pooled_, first_pooled(first, block), strides.image_stride, strides.channel_stride},
                 {tiles_, pitch_, 1}, boxes, lanes);
   }
