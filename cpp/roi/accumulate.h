@@ -45,7 +45,8 @@ struct Sweep {
   int64_t lanes;
   int64_t lane_stride;  // In the map.
   Real* tile;
-  const std::byte* ahead;  // To prefetch from, at the rate at which the tile is used.
+  // Prefetched at the rate at which the tile is used, to spread its misses over the arithmetic.
+  const std::byte* ahead;
   Weight row_weight = kShare;
   Weight column_weight = kShare;
 };

@@ -18,13 +18,16 @@ constexpr int64_t kFewestForVectors = 4;
 // A channels-last map has a lane's groups side by side. So many fill half a cache line.
 constexpr int64_t kInterleavedGroups = 8;
 
-// A slab is narrowed until its stage is no larger than this, or it is one vector wide.
-constexpr int64_t kStageBytes = int64_t{8} << 20;
+// A slab is narrowed until its stage is no larger than the first of these, or it is one vector
+// wide. If the stage is then still larger than the second, the map is used in place.
+constexpr int64_t kGoodStageBytes = int64_t{8} << 20;
+constexpr int64_t kMaxStageBytes = int64_t{128} << 20;
 
 // Narrow slabs stay in cache, and wide ones share each stencil among more lanes, which matters more
 // where every bin has taps of its own.
 int64_t preferred_width(const Problem& problem, bool has_stage) {
-  return has_stage && !problem.rotated() && !problem.offset.given() ? 64 : 128;
+  if (!has_stage) return 256;
+  return problem.rotated() || problem.offset.given() ? 128 : 64;
 }
 
 int64_t block_side(const Axis& axis) {
@@ -111,8 +114,9 @@ Schedule::Schedule(const Context& context, const Problem& problem, Pass pass, co
       set_width(lanes = ceil_div(lanes, 2));
   };
   set_width(preferred_width(problem, has_stage_));
-  narrow_while(vector_lanes_, [&] { return stage_size() > kStageBytes / real_bytes_ || !fits(1); });
-  if (!fits(1)) {
+  narrow_while(vector_lanes_,
+               [&] { return stage_size() > kGoodStageBytes / real_bytes_ || !fits(1); });
+  if (stage_size() > kMaxStageBytes / real_bytes_ || !fits(1)) {
     has_stage_ = must_stage_;
     group_parts_ = problem.groups();
     set_width(width_);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/copy_matrix.h"
+#include "base/prefetch.h"
 #include "base/reals.h"
 #include "base/stretches.h"
 
@@ -14,6 +15,9 @@ namespace {
 // So many pixels of a stage stay in cache while their lanes are filled in turn, and are a long
 // enough run of each plane for the hardware to prefetch.
 constexpr int64_t kPixelsAtOnce = 2048;
+
+// Several groups of a channels-last map are a few bytes from each of many lines, which it cannot.
+constexpr int64_t kPixelsAhead = 4;
 
 }  // namespace
 
@@ -92,6 +96,12 @@ void Worker<Real>::for_each_stage_matrix(const Copy& copy) const {
         continue;
       }
       for (int64_t i = 0; i < part.count; ++i) {
+        const int64_t ahead =
+            first + std::min(i + kPixelsAhead, part.count - 1) * strides_.column_stride;
+        for (int64_t lane = 0; lane < slab_.lanes.size(); ++lane) {
+          prefetch(strides_.data, (ahead + lane * lane_stride) * element_bytes_);
+          prefetch(strides_.data, (ahead + lane * lane_stride + groups - 1) * element_bytes_);
+        }
         copy({map_, first + i * strides_.column_stride, strides_.channel_stride, lane_stride},
              {staged + i * pitch_, pixels * pitch_, 1}, groups, slab_.lanes.size());
       }
