@@ -4,6 +4,7 @@
 #include <new>
 
 #include "base/scratch.h"
+#include "conv/forecast.h"
 #include "conv/unfold.h"
 #include "gemm/multiply.h"
 
@@ -181,23 +182,8 @@ void DensePass::expect_panel(gemm::Lookahead& lookahead, const Tile& tile,
        cursor.advance()) {
     channels.end = cursor.run().end;
   }
-  // From the first tap of the first pixel to the last tap of the last.
-  const auto position = [&](int64_t pixel, int64_t tap_y, int64_t tap_x) {
-    const WindowAxis& y = problem_.y;
-    const WindowAxis& x = problem_.x;
-    const int64_t row = int64_t{y.origin(pixel / x.output)} + y.reach(tap_y);
-    const int64_t column = int64_t{x.origin(pixel % x.output)} + x.reach(tap_x);
-    return std::clamp<int64_t>(row * x.input + std::clamp<int64_t>(column, 0, x.input - 1), 0,
-                               problem_.input_pixels() - 1);
-  };
-  const Range pixels{
-      position(tile.pixels.begin, 0, 0),
-      position(tile.pixels.end - 1, problem_.y.kernel - 1, problem_.x.kernel - 1) + 1};
-  // With wide rows, or a long stride or dilation, most of that is never read.
-  if (channels.size() == 0 || pixels.size() / 4 / problem_.filter.taps() > tile.pixels.size()) {
-    return;
-  }
-  input_.expect(lookahead, tile.image, channels, pixels);
+  if (channels.size() == 0) return;
+  expect_windows(lookahead, problem_, input_, tile.image, channels, tile.pixels);
 }
 
 }  // namespace askew::conv

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conv/multiplier.h"
 #include "gemm/multiply.h"
 
 namespace askew::conv {
@@ -14,11 +15,9 @@ constexpr int64_t kLaneStride = LaneGradient<float>::kPixelStride;
 constexpr int64_t kDeepOutputs = 512;
 constexpr int64_t kTallOutputs = 144;
 
-// Rows that are an odd number of cache lines apart use all the sets of a cache.
 template <class Real>
 int64_t stride_for(int64_t elements) {
-  constexpr int64_t kLine = kCacheLine / kSizeOf<Real>;
-  return (ceil_div(elements, kLine) | 1) * kLine;
+  return spread_stride(elements, kFloatDType<Real>);
 }
 
 // The most outputs that the channels of one lanewise run lead to.

@@ -45,15 +45,19 @@ void expect_input(gemm::Lookahead& lookahead, const Problem& problem, const Tile
 }  // namespace
 
 template <class Real>
-void expect_panel(gemm::Lookahead& lookahead, const Pass& pass, const Tile& tile,
+void expect_run(gemm::Lookahead& lookahead, const Sampled& pass, const Tile& tile, Range run) {
+  if (pass.source == Source::kStrided) return;
+  pass.with_run<Real>(tile.image, run, [&](const auto& image) {
+    expect_input(lookahead, pass.problem, tile, image);
+  });
+}
+
+template <class Real>
+void expect_panel(gemm::Lookahead& lookahead, const Sampled& pass, const Tile& tile,
                   gemm::Cursor cursor) {
   Range samples{cursor.sample(), cursor.sample()};
   for (const int64_t first = cursor.rows().begin; cursor.fits_panel_from(first); cursor.advance()) {
-    if (cursor.tap() == 0 && pass.source != Source::kStrided) {
-      pass.with_run<Real>(tile.image, cursor.run(), [&](const auto& image) {
-        expect_input(lookahead, pass.problem, tile, image);
-      });
-    }
+    if (cursor.tap() == 0) expect_run<Real>(lookahead, pass, tile, cursor.run());
     samples = {std::min(samples.begin, cursor.sample()),
                std::max(samples.end, cursor.sample() + 1)};
   }
@@ -61,7 +65,9 @@ void expect_panel(gemm::Lookahead& lookahead, const Pass& pass, const Tile& tile
   pass.mask.expect(lookahead, tile.image, samples, tile.pixels);
 }
 
-template void expect_panel<float>(gemm::Lookahead&, const Pass&, const Tile&, gemm::Cursor);
-template void expect_panel<double>(gemm::Lookahead&, const Pass&, const Tile&, gemm::Cursor);
+template void expect_run<float>(gemm::Lookahead&, const Sampled&, const Tile&, Range);
+template void expect_run<double>(gemm::Lookahead&, const Sampled&, const Tile&, Range);
+template void expect_panel<float>(gemm::Lookahead&, const Sampled&, const Tile&, gemm::Cursor);
+template void expect_panel<double>(gemm::Lookahead&, const Sampled&, const Tile&, gemm::Cursor);
 
 }  // namespace askew::deform_conv

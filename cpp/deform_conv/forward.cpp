@@ -3,9 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
 #include <new>
-#include <numeric>
 
 #include "base/memory.h"
 #include "base/scratch.h"
@@ -18,12 +16,6 @@
 
 namespace askew::deform_conv {
 namespace {
-
-// Small images are repacked several at a time, up to this much for each worker.
-constexpr int64_t kRepackBytesPerWorker = int64_t{512} << 10;
-
-// Input pixels that a worker repacks at a time: long runs to read, and a copy that stays in cache.
-constexpr int64_t kRepackPixels = 1024;
 
 // The most rows in the panel of a bundle of narrow groups.
 constexpr int64_t kNarrowRows = 576;
@@ -57,9 +49,7 @@ struct Call {
   DType dtype;
   int64_t weight_bytes;  // To pack in the scratch memory.
 
-  int64_t image_bytes() const {
-    return (Checked(problem.channels()) * problem.input_pixels() * conv::real_bytes(dtype)).value();
-  }
+  int64_t image_bytes() const { return conv::Repacked::image_bytes(problem, dtype).value(); }
 
   conv::Tiling cut_tiles(int64_t images, int workers) const {
     const gemm::RegisterTile registers = gemm::register_tile(dtype);
@@ -106,7 +96,7 @@ class Schedule {
 
     ScratchLayout all;
     if (source == Source::kRepacked) {
-      all.add(Checked(images_per_round_) * call.image_bytes() + kCacheLine);
+      all.add(conv::Repacked::bytes(call.problem, call.dtype, images_per_round_));
     }
     workers_at_ = all.add(tiling_.workers() * worker_bytes_);
     weights_at_ = all.add(call.weight_bytes);
@@ -163,20 +153,11 @@ Checked estimate_cycles(const Call& call) {
 
 // The fastest schedule that the context's limit allows, or else the smallest.
 Schedule choose_schedule(const Context& context, const Call& call, const conv::Map& input) {
-  const gemm::Filter& sampled = call.recipe.sampled;
-  // In the caller's memory, a vector may not run past the end of a run.
-  const int64_t shortest_run = std::gcd(sampled.inputs, sampled.section);
-  const bool by_vectors =
-      input.channel_stride() == 1 && shortest_run % gemm::register_tile(call.dtype).lanes == 0;
-  // Short runs that lie far apart use only a few of the cache's sets, and are better repacked.
-  const bool scattered = shortest_run < gemm::Filter::kMaxRun / 2 &&
-                         std::abs(input.column_stride()) > 2 * shortest_run;
-  // Lone channels of planar input would be copied as they are.
-  const bool as_it_is = sampled.section == 1 && input.is_planar();
-  const bool gains = !input.is_real() || !(as_it_is || (by_vectors && !scattered));
+  const InPlace in_place(input, call.recipe.sampled);
+  const bool by_vectors = in_place.source == Source::kChannelsLast;
   const int most = context.executor().workers_for(estimate_cycles(call));
-  if (gains && !call.problem.is_sparse()) {
-    const Schedule best(call, Source::kRepacked, most, most * kRepackBytesPerWorker);
+  if (in_place.gains_from_copy && !call.problem.is_sparse()) {
+    const Schedule best(call, Source::kRepacked, most, most * conv::Repacked::kBytesPerWorker);
     if (context.allows(best.scratch_bytes())) return best;
     // One image at a time. Down to a third of the workers, that still beats going without vectors.
     for (int workers = most; workers >= (by_vectors ? most : ceil_div(most, 3)); --workers) {
@@ -185,41 +166,22 @@ Schedule choose_schedule(const Context& context, const Call& call, const conv::M
     }
   }
   for (int workers = most;; --workers) {
-    const Schedule schedule(call, by_vectors ? Source::kChannelsLast : Source::kStrided, workers,
-                            0);
+    const Schedule schedule(call, in_place.source, workers, 0);
     if (workers == 1 || context.allows(schedule.scratch_bytes())) return schedule;
   }
 }
 
 template <class Real>
-void repack(Executor& executor, const Pass& pass, int64_t images) {
-  const int64_t channels = pass.problem.channels();
-  const int64_t pixels = pass.problem.input_pixels();
-  const int64_t elements = images * channels * pixels;
-  const int64_t pieces = ceil_div(pixels, kRepackPixels);
-  const auto copy_piece = [&](int64_t item, int /*worker*/) {
-    const int64_t image = pass.first_image + item / pieces;
-    const int64_t first = item % pieces * kRepackPixels;
-    for (int64_t channel = 0; channel < channels;) {
-      const Range run = pass.recipe.run_from(channel);
-      pass.input.read<Real>(
-          image, run, {first, std::min(first + kRepackPixels, pixels)},
-          {pass.repacked_run<Real>(image, run) + first * run.size(), run.size(), 1});
-      channel = run.end;
-    }
-  };
-  executor.parallel_for(images * pieces, executor.workers_for(2 * elements), copy_piece);
-  std::fill_n(pass.repacked + elements * kSizeOf<Real>, kCacheLine, std::byte{0});
-}
-
-template <class Real>
 void run_rounds(Executor& executor, const Schedule& schedule, Pass pass, std::byte* scratch) {
   const conv::Tiling& tiling = schedule.tiling();
-  for (; pass.first_image < pass.problem.images; pass.first_image += schedule.images_per_round()) {
-    const int64_t images =
-        std::min(schedule.images_per_round(), pass.problem.images - pass.first_image);
-    if (pass.source == Source::kRepacked) repack<Real>(executor, pass, images);
-    const int64_t first = pass.first_image * tiling.tiles_per_image();
+  conv::Repacked repacked(pass.problem, Schedule::repacked(scratch));
+  pass.repacked = &repacked;
+  for (int64_t image = 0; image < pass.problem.images; image += schedule.images_per_round()) {
+    const int64_t images = std::min(schedule.images_per_round(), pass.problem.images - image);
+    if (pass.source == Source::kRepacked) {
+      repacked.fill(executor, pass.input, pass.recipe.sampled, {image, image + images});
+    }
+    const int64_t first = image * tiling.tiles_per_image();
     const int64_t tiles = images * tiling.tiles_per_image();
     executor.parallel_for(tiles, tiling.workers(), [&](int64_t item, int worker) {
       const Tile next = tiling.tile(first + item + 1);
@@ -269,17 +231,12 @@ void forward_on_cpu(Context& context, const Problem& problem, const Tensors& ten
   context.run(schedule.scratch_bytes(), [&](std::byte* scratch) {
     if (packs) pack(context.executor(), recipe, weights, schedule.weights(scratch));
     const void* const packed = packs ? schedule.weights(scratch) : weights.packed;
-    const Pass pass{.problem = problem,
-                    .recipe = recipe,
-                    .input = input,
-                    .offset = conv::Map(&tensors.offset),
-                    .mask = conv::Map(tensors.mask),
-                    .output = conv::Map(&tensors.output),
-                    .weights = packed,
-                    .multiplier = {recipe.packed, packed, tensors.output, lanes},
-                    .source = schedule.source(),
-                    .repacked = Schedule::repacked(scratch),
-                    .first_image = 0};
+    const Pass pass{{problem, input, conv::Map(&tensors.offset), conv::Map(tensors.mask),
+                     schedule.source(), nullptr},
+                    recipe,
+                    conv::Map(&tensors.output),
+                    packed,
+                    {recipe.packed, packed, tensors.output, lanes}};
     with_real_of(dtype, [&]<class Real>(Real /*type*/) {
       run_rounds<Real>(context.executor(), schedule, pass, scratch);
     });

@@ -17,7 +17,7 @@
 #include "base/reals-inl.h"
 #include "conv/map.h"
 #include "deform_conv/formulas.h"
-#include "deform_conv/forward_kernel.h"
+#include "deform_conv/sampling.h"
 #include "gemm/accumulate-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -50,11 +50,29 @@ class MapReader {
 
  private:
   const conv::Map& map_;
-  const deform_conv::Tile& tile_;
+  deform_conv::Tile tile_;
   const Real* first_ = nullptr;  // Of channel 0, if it can be read in place.
   Real* copy_;
   int64_t copied_ = -1;  // The first channel in the copy.
 };
+
+// The compiler vectorises this loop, which lets it share its formulas with the GPU.
+template <class Real>
+HWY_NOINLINE void place_tap(const deform_conv::TapOffsets<Real>& given,
+                            deform_conv::Placed<Real>& HWY_RESTRICT placed) {
+  const deform_conv::TapOffsets<Real> tap = given;
+  for (size_t i = 0; i < tap.count; ++i) {
+    const auto sample = deform_conv::sample_at(
+        deform_conv::locate(tap.origin_y[i] + tap.reach_y, tap.down[i], tap.height),
+        deform_conv::locate(tap.origin_x[i] + tap.reach_x, tap.right[i], tap.width), tap.mask[i]);
+    placed.row[i] = sample.row;
+    placed.column[i] = sample.column;
+    placed.top_left[i] = sample.top_left;
+    placed.top_right[i] = sample.top_right;
+    placed.bottom_left[i] = sample.bottom_left;
+    placed.bottom_right[i] = sample.bottom_right;
+  }
+}
 
 // What a corner outside the image points to.
 template <class T>
@@ -173,7 +191,7 @@ HWY_NOINLINE inline int64_t gather_channel(const deform_conv::SamplePlan<float>&
 template <class Real>
 class Sampler {
  public:
-  Sampler(const deform_conv::Pass& pass, const deform_conv::Tile& tile,
+  Sampler(const deform_conv::Sampled& pass, const deform_conv::Tile& tile,
           deform_conv::SamplePlan<Real>& plan)
       : pass_(pass),
         problem_(pass.problem),
@@ -182,16 +200,7 @@ class Sampler {
         count_(static_cast<size_t>(tile.pixels.size())),
         offsets_(pass.offset, tile, plan.offsets.data()),
         masks_(pass.mask, tile, plan.masks.data()) {
-    int64_t row = tile.pixels.begin / problem_.x.output;
-    int64_t column = tile.pixels.begin % problem_.x.output;
-    for (size_t i = 0; i < count_; ++i) {
-      plan.origin_y[i] = problem_.y.origin(row);
-      plan.origin_x[i] = problem_.x.origin(column);
-      if (++column == problem_.x.output) {
-        column = 0;
-        ++row;
-      }
-    }
+    plan.origins.set(problem_, tile.pixels);
     if (!pass.mask.given()) std::fill_n(plan.masks.begin(), count_, Real{1});
   }
 
@@ -199,10 +208,10 @@ class Sampler {
   void place(int64_t sample, int64_t tap) {
     if (sample == placed_) return;
     placed_ = sample;
-    place_all(offsets_.read(2 * sample), offsets_.read(2 * sample + 1),
-              pass_.mask.given() ? masks_.read(sample) : plan_.masks.data(),
-              problem_.y.reach(tap / problem_.filter.width),
-              problem_.x.reach(tap % problem_.filter.width));
+    const Real* const mask = pass_.mask.given() ? masks_.read(sample) : plan_.masks.data();
+    place_tap<Real>(plan_.origins.tap(problem_, count_, tap, offsets_.read(2 * sample),
+                                      offsets_.read(2 * sample + 1), mask),
+                    plan_);
   }
 
   // Whether the run is blended a channel at a time, so that a sink may have any strides.
@@ -241,27 +250,7 @@ class Sampler {
     blend_run<true, hn::CappedTag<Real, 1>>(plan_, pixels, image, sink);
   }
 
-  // The compiler vectorises this loop, which lets it share its formulas with the GPU.
-  HWY_NOINLINE void place_all(const Real* HWY_RESTRICT down, const Real* HWY_RESTRICT right,
-                              const Real* HWY_RESTRICT mask, int32_t reach_y, int32_t reach_x) {
-    const auto height = static_cast<int32_t>(problem_.y.input);
-    const auto width = static_cast<int32_t>(problem_.x.input);
-    deform_conv::SamplePlan<Real>& plan = plan_;
-    const size_t count = count_;
-    for (size_t i = 0; i < count; ++i) {
-      const auto sample = deform_conv::sample_at(
-          deform_conv::locate(plan.origin_y[i] + reach_y, down[i], height),
-          deform_conv::locate(plan.origin_x[i] + reach_x, right[i], width), mask[i]);
-      plan.row[i] = sample.row;
-      plan.column[i] = sample.column;
-      plan.top_left[i] = sample.top_left;
-      plan.top_right[i] = sample.top_right;
-      plan.bottom_left[i] = sample.bottom_left;
-      plan.bottom_right[i] = sample.bottom_right;
-    }
-  }
-
-  const deform_conv::Pass& pass_;
+  const deform_conv::Sampled& pass_;
   const deform_conv::Problem& problem_;
   deform_conv::SamplePlan<Real>& plan_;
   int64_t image_;
