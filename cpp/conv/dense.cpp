@@ -11,10 +11,9 @@
 namespace askew::conv {
 namespace {
 
-// A strip of weights stays in the first-level cache while the samples stream past. Those of a
-// planar panel are a cache line to a step, and leave it less room.
-int64_t panel_depth(const gemm::Filter& filter, bool planar) {
-  return std::min<int64_t>(filter.depth(), planar ? 2 * gemm::Filter::kMaxRun : gemm::kPanelDepth);
+// The rows of the deepest panel. Where panels end is all that decides the order of the sums.
+int64_t panel_depth(const Problem& problem) {
+  return std::min(problem.filter.depth(), gemm::kPanelDepth);
 }
 
 // With so few outputs, a sample is multiplied too briefly to pay for a copy, or to hide a prefetch.
@@ -54,12 +53,12 @@ Lanes choose_lanes(const Problem& problem, const Map& input, const Map& output) 
   return by_pixels < by_outputs ? Lanes::kPixels : Lanes::kOutputs;
 }
 
-Tiling cut_tiles(const Problem& problem, DType dtype, Lanes lanes, int64_t depth, int workers) {
+Tiling cut_tiles(const Problem& problem, DType dtype, Lanes lanes, int workers) {
   const gemm::RegisterTile registers = gemm::register_tile(dtype);
   const int64_t unit = lanes == Lanes::kPixels ? registers.columns : registers.rows;
-  // A panel takes a quarter of the second-level cache or so. Longer tiles write planes in longer
+  // A panel takes about a third of the second-level cache. Longer tiles write planes in longer
   // runs, and the shortest hold a 15x15 map whole.
-  const int64_t pixels = std::clamp<int64_t>((32 << 10) / depth, 240, 768);
+  const int64_t pixels = std::clamp<int64_t>((32 << 10) / panel_depth(problem), 240, 768);
   return {problem,
           ceil_div(problem.filter.outputs, registers.columns),
           {.most_pixels = pixels / unit * unit,
@@ -86,15 +85,15 @@ DensePass::DensePass(const Forward& step, int workers)
       lanes_(choose_lanes(problem_, input_, Map(&output_))),
       planar_panel_(lanes_ == Lanes::kPixels ||
                     (input_.is_planar() && cost_of_turning(problem_) > 2 * kCostOfPlanarPanel)),
-      depth_(panel_depth(problem_.filter, planar_panel_)),
-      tiling_(cut_tiles(problem_, output_.dtype, lanes_, depth_, workers)) {
+      tiling_(cut_tiles(problem_, output_.dtype, lanes_, workers)) {
   const DType dtype = output_.dtype;
   const int64_t pixels = tiling_.most_pixels();
-  panel_stride_ = spread_stride(planar_panel_ ? pixels : depth_, dtype);
+  const int64_t depth = panel_depth(problem_);
+  panel_stride_ = spread_stride(planar_panel_ ? pixels : depth, dtype);
   ScratchLayout worker;
   worker.add(kSizeOf<gemm::Lookahead>);
-  panel_at_ = worker.add((planar_panel_ ? depth_ : pixels) * panel_stride_ * real_bytes(dtype));
-  sums_at_ = worker.add(Multiplier::sums_bytes(tiling_, dtype));
+  panel_at_ = worker.add((planar_panel_ ? depth : pixels) * panel_stride_ * real_bytes(dtype));
+  sums_at_ = worker.add(Multiplier::sums_bytes(tiling_, dtype, depth == problem_.filter.depth()));
   worker_bytes_ = worker.bytes();
 }
 
@@ -147,7 +146,7 @@ Panel<Real> DensePass::make_panel(const Tile& tile, gemm::Cursor& cursor, Real* 
   const int64_t first = cursor.rows().begin;
   if (reads_in_place(tile)) {
     const Real* const data = input_.at<Real>(tile.image, cursor.run().begin, 0, tile.pixels.begin);
-    while (cursor.fits_panel_from(first, depth_)) cursor.advance();
+    while (cursor.fits_panel_from(first)) cursor.advance();
     return {{data, input_.column_stride(), input_.channel_stride()},
             group,
             {first, cursor.rows().begin}};
@@ -155,7 +154,7 @@ Panel<Real> DensePass::make_panel(const Tile& tile, gemm::Cursor& cursor, Real* 
 
   const Matrix<Real> panel = planar_panel_ ? Matrix<Real>{memory, 1, panel_stride_}
                                            : Matrix<Real>{memory, panel_stride_, 1};
-  while (cursor.fits_panel_from(first, depth_)) {
+  while (cursor.fits_panel_from(first)) {
     Patch patch{tile.image, tile.pixels, {cursor.tap(), cursor.tap()}, cursor.run()};
     Real* const start = panel.at(0, cursor.rows().begin - first);
     // With one tap, the runs follow each other in the panel as they do in the input.
@@ -164,7 +163,7 @@ Panel<Real> DensePass::make_panel(const Tile& tile, gemm::Cursor& cursor, Real* 
       patch.taps.end = cursor.tap() + 1;
       patch.channels.end = cursor.run().end;
       cursor.advance();
-    } while (cursor.fits_panel_from(first, depth_) && (pointwise || cursor.tap() > 0));
+    } while (cursor.fits_panel_from(first) && (pointwise || cursor.tap() > 0));
     unfold<Real>(problem_, input_, patch, {start, panel.row_stride, panel.column_stride});
   }
   const Range rows{first, cursor.rows().begin};
@@ -178,8 +177,7 @@ void DensePass::expect_panel(gemm::Lookahead& lookahead, const Tile& tile,
   if (problem_.filter.outputs <= kFewOutputs) return;
   Range channels{cursor.run().end, cursor.run().end};
   if (cursor.tap() == 0) channels.begin = cursor.run().begin;
-  for (const int64_t first = cursor.rows().begin; cursor.fits_panel_from(first, depth_);
-       cursor.advance()) {
+  for (const int64_t first = cursor.rows().begin; cursor.fits_panel_from(first); cursor.advance()) {
     channels.end = cursor.run().end;
   }
   if (channels.size() == 0) return;

@@ -45,7 +45,6 @@ class DensePass {
   const View& output_;
   Lanes lanes_;
   bool planar_panel_;  // Whether its pixels are contiguous, and not its rows.
-  int64_t depth_;      // The most rows of a panel.
   Tiling tiling_;
   int64_t panel_stride_ = 0;  // The one that is not 1.
   // In bytes.

@@ -48,7 +48,7 @@ Block<T> block_in(const Map& map, int64_t image, int64_t channel, Range rows, Ra
 }  // namespace
 
 bool DepthwisePass::suits(const gemm::Filter& filter) {
-  return filter.inputs == 1 && filter.groups >= 4 && filter.outputs <= 4 &&
+  return filter.inputs == 1 && filter.groups > 1 && filter.outputs <= 4 &&
          filter.width <= kMaxSweptWidth;
 }
 
@@ -81,7 +81,8 @@ DepthwisePass::DepthwisePass(const Forward& step, int workers)
   const int64_t columns =
       std::min(ceil_div(ceil_div(problem_.x.output, kSweptColumns), column_parts_) * kSweptColumns,
                problem_.x.output);
-  const int64_t vectors = ceil_div(problem_.channels() / lanes_, channel_parts_) + 1;
+  const int64_t vectors = ceil_div(problem_.channels() / lanes_, channel_parts_) +
+                          (problem_.channels() % lanes_ != 0 ? 1 : 0);
   const Checked pixel_bytes = Checked(vectors) * lanes_ * real_bytes(output_.dtype());
   ScratchLayout worker;
   if (stages_input_) {

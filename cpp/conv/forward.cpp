@@ -1,6 +1,7 @@
 // The CPU's forward step: chooses a pass, and fits it and its weights into the scratch memory.
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "base/scratch.h"
 #include "conv/dense.h"
@@ -25,8 +26,28 @@ void with_fitting(const Context& context, const Forward& step, int64_t budget, c
   }
 }
 
+// A batch of single pixels, as in a fully connected layer, becomes one row of pixels, which then
+// share their way through the weights.
+Forward with_batch_as_row(Forward step) {
+  Problem& problem = step.problem;
+  const auto is_point = [](const WindowAxis& axis) {
+    return axis.input == 1 && axis.kernel == 1 && axis.output == 1 && axis.step.before == 0;
+  };
+  if (!is_point(problem.y) || !is_point(problem.x) || problem.images > WindowAxis::kMaxPaddedSize) {
+    return step;
+  }
+  problem.x = {.input = problem.images, .kernel = 1, .output = problem.images, .step = {}};
+  problem.images = 1;
+  for (View* view : {&step.input, &step.output}) {
+    std::swap(view->shape.sizes[0], view->shape.sizes[3]);
+    std::swap(view->strides[0], view->strides[3]);
+  }
+  return step;
+}
+
 template <class Use>
-void with_pass(const Context& context, const Forward& step, int64_t budget, const Use& use) {
+void with_pass(const Context& context, const Forward& given, int64_t budget, const Use& use) {
+  const Forward step = with_batch_as_row(given);
   if (DepthwisePass::suits(step.packing.filter)) {
     with_fitting<DepthwisePass>(context, step, budget, use);
   } else {

@@ -10,6 +10,9 @@ namespace {
 // So few weights stay in the second-level cache from one tile to the next.
 constexpr int64_t kCachedWeightBytes = int64_t{128} << 10;
 
+// With fewer, a strip is done before much of the next has been asked for.
+constexpr int64_t kLeastPixelsToFetch = 12;
+
 // Shallow strips are multiplied several at a time, up to this depth in all, which the first-level
 // cache holds. A channels-last output is then written in order.
 constexpr int64_t kJointDepth = 256;
@@ -25,9 +28,9 @@ Multiplier::Multiplier(const gemm::Filter& filter, const void* weights, const Vi
       lanes_(lanes),
       vector_(gemm::register_tile(output.dtype).lanes) {}
 
-int64_t Multiplier::sums_bytes(const Tiling& tiling, DType dtype) {
+int64_t Multiplier::sums_bytes(const Tiling& tiling, DType dtype, bool one_panel) {
   const gemm::RegisterTile registers = gemm::register_tile(dtype);
-  return round_up(tiling.most_pixels(), registers.lanes) * tiling.most_strips() *
+  return round_up(tiling.most_pixels(), registers.lanes) * (one_panel ? 1 : tiling.most_strips()) *
          registers.columns * real_bytes(dtype);
 }
 
@@ -60,6 +63,7 @@ void Multiplier::multiply(const Tile& tile, const Panel<Real>& panel, Real* sums
                       (by_pixels ? output_.column_stride() : output_.channel_stride()) == 1;
   const int64_t joint =
       direct && first && !by_pixels ? std::max<int64_t>(kJointDepth / panel.rows.size(), 1) : 1;
+  const bool fetches_weights = layout_.bytes > kCachedWeightBytes && pixels >= kLeastPixelsToFetch;
 
   for (int64_t strip = tile.strips.begin; strip < tile.strips.end; strip += joint) {
     const Real* const packed = static_cast<const Real*>(weights_);
@@ -102,7 +106,7 @@ void Multiplier::multiply(const Tile& tile, const Panel<Real>& panel, Real* sums
       product.sums_stride = by_pixels ? output_.channel_stride() : output_.column_stride();
     }
 
-    if (layout_.bytes > kCachedWeightBytes) expect_next_weights(tile, panel, end - 1, lookahead);
+    if (fetches_weights) expect_next_weights(tile, panel, end - 1, lookahead);
     if (last && !direct) output_.expect(lookahead, tile.image, outputs, tile.pixels);
     gemm::multiply(product, &lookahead);
     if (last && !direct) {

@@ -53,7 +53,7 @@ class Multiplier {
   Multiplier(const gemm::Filter& filter, const void* weights, const View& output, Lanes lanes);
 
   // The scratch memory in which a worker keeps a tile's sums from one panel to the next.
-  static int64_t sums_bytes(const Tiling& tiling, DType dtype);
+  static int64_t sums_bytes(const Tiling& tiling, DType dtype, bool one_panel);
 
   // A group's panels come in order. The first starts from the bias, and the last completes the
   // output.

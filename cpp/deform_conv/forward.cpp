@@ -83,6 +83,7 @@ class Schedule {
     const int64_t pixels = tiling_.most_pixels();
     const bool narrow = method == Method::kNarrow;
     panel_stride_ = narrow ? conv::spread_stride(pixels, call.dtype) : gemm::kPanelStride;
+    const bool one_panel = narrow || call.problem.filter.depth() <= gemm::kPanelDepth;
     const int64_t panel_lines = narrow ? call.recipe.sampled.depth() : pixels;
 
     ScratchLayout worker;
@@ -90,8 +91,9 @@ class Schedule {
     lookahead_at_ = worker.add(kSizeOf<gemm::Lookahead>);
     panel_at_ = worker.add(method == Method::kDepthwise ? 0 : panel_lines * panel_stride_ * bytes);
     run_at_ = worker.add(method == Method::kProduct ? 0 : pixels * kRunStride * bytes);
-    sums_at_ = worker.add(
-        method == Method::kDepthwise ? 0 : conv::Multiplier::sums_bytes(tiling_, call.dtype));
+    sums_at_ = worker.add(method == Method::kDepthwise
+                              ? 0
+                              : conv::Multiplier::sums_bytes(tiling_, call.dtype, one_panel));
     worker_bytes_ = worker.bytes();
 
     ScratchLayout all;

@@ -51,9 +51,7 @@ class Cursor {
   Range rows() const { return {row_, row_ + run_.size()}; }
 
   // Whether these rows go into the panel that starts at row `first`.
-  bool fits_panel_from(int64_t first, int64_t depth = kPanelDepth) const {
-    return !done() && rows().end - first <= depth;
-  }
+  bool fits_panel_from(int64_t first) const { return !done() && rows().end - first <= kPanelDepth; }
 
   void advance() {
     row_ += run_.size();
