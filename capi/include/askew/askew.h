@@ -23,6 +23,7 @@
 #include "askew/cuda.h"
 #include "askew/deform_conv.h"
 #include "askew/dlpack.h"
+#include "askew/geometry.h"
 #include "askew/pool.h"
 #include "askew/roi.h"
 #include "askew/tensor.h"

@@ -1,0 +1,58 @@
+// What only the CPU promises: threads, stack and scratch memory.
+#include <vector>
+
+#include "geometry/calls.h"
+#include "reference/geometry.h"
+#include "support/catch.h"
+#include "support/small_stack.h"
+#include "support/verdict.h"
+
+namespace askew::test::geometry {
+namespace {
+
+TEST_CASE("results are the same on any number of threads, and on a small stack") {
+  Random random(1);
+  const Array map = random.reals({2, 150, 131, 5}, -9, 9);
+  const Array many = random_boxes({5000, 1000}, random);
+  const Array some = random_quads({400, 300}, random);
+  const Array scores = random.reals({5000}, 0, 1);
+  const Array cloud = random.reals({5000, 2}, 0, 99);
+  Array offsets({101});
+  for (int64_t i = 0; i <= 100; ++i) offsets[i] = static_cast<double>(50 * i);
+
+  const auto results = [&](int32_t threads) {
+    const Calls calls{.context = make_cpu_context(threads)};
+    const Array corners = calls.rrect_to_quads(map, 4);
+    const Indices kept = calls.nms(many, scores, {});
+    return std::vector{corners,
+                       calls.rrect_gradient(corners, map),
+                       calls.iou(some, some),
+                       calls.iou(many, many, true),
+                       calls.min_area_rect(cloud, offsets),
+                       list({kept.begin(), kept.end()})};
+  };
+  std::vector<Array> alone;
+  run_on_small_stack([&] { alone = results(1); });
+  CHECK(is_close(alone[0], reference::rrect_to_quads(map, 4), 1e-6));
+  const std::vector<Array> shared = results(3);
+  for (size_t i = 0; i < alone.size(); ++i) CHECK(is_identical(shared[i], alone[i]));
+}
+
+TEST_CASE("suppression of a crowd needs no pair matrix, and a dry run knows its memory") {
+  // Were each pair of one pile compared, this would take minutes.
+  constexpr int64_t kCount = 100'000;
+  Array piles({kCount, 5}, 10);
+  for (int64_t i = 0; i < kCount; ++i) piles[5 * i] = static_cast<double>(i % 3 * 100);
+  const Array scores({kCount}, 1);
+  const Nms nms{0.5, GENERATE(ASKEW_NMS_METHOD_IOU, ASKEW_NMS_METHOD_PROBIOU)};
+  const Calls calls;
+  const Calls dry{.context = make_dry_run(calls.context)};
+  CHECK(dry.nms_into(piles, scores, nms, 1)[1] == -7);
+  CHECK(calls.nms_into(piles, scores, nms, 3) == Indices{3, 0, 1, 2});
+  const int64_t bytes = askew_context_scratch_peak(calls.context.get());
+  CHECK(bytes == askew_context_scratch_peak(dry.context.get()));
+  CHECK(bytes < 160 * kCount);
+}
+
+}  // namespace
+}  // namespace askew::test::geometry
