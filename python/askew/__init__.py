@@ -38,7 +38,16 @@ from askew._deform_conv import (
 from askew._device import cuda_device_count
 from askew._dlpack import SupportsDLPack
 from askew._error import Error, Status
+from askew._geometry import (
+    box_iou_rotated,
+    boxes_to_quads,
+    min_area_rect,
+    quad_iou,
+    rrect_to_quads,
+    rrect_to_quads_backward,
+)
 from askew._info import simd_target, simd_targets, version
+from askew._nms import nms_quads, nms_rotated
 from askew._pool import (
     pool,
     pool_backward,
@@ -94,6 +103,8 @@ __all__ = [
     "SupportsDLPack",
     "Tensor",
     "WarpGradients",
+    "box_iou_rotated",
+    "boxes_to_quads",
     "col2im",
     "col2vol",
     "conv2d",
@@ -123,6 +134,9 @@ __all__ = [
     "depthwise_conv2d_backward",
     "depthwise_conv2d_output_shape",
     "im2col",
+    "min_area_rect",
+    "nms_quads",
+    "nms_rotated",
     "perspective_transform",
     "pool",
     "pool_backward",
@@ -134,12 +148,15 @@ __all__ = [
     "ps_roi_pool",
     "ps_roi_pool_backward",
     "ps_roi_pool_output_shape",
+    "quad_iou",
     "roi_align",
     "roi_align_backward",
     "roi_align_output_shape",
     "roi_align_rotated",
     "roi_align_rotated_backward",
     "roi_align_rotated_output_shape",
+    "rrect_to_quads",
+    "rrect_to_quads_backward",
     "separable_conv2d",
     "separable_conv2d_backward",
     "separable_conv2d_output_shape",

@@ -7,7 +7,7 @@ from askew._arguments import SHAPE, flag, integer, to_shape
 from askew._call import Call, device_of
 from askew._context import Context
 from askew._dlpack import free_tensor
-from askew._dtypes import INT64
+from askew._dtypes import from_name
 from askew._error import unexpected
 from askew._keywords import choice, real
 from askew._library import HANDLE, Function, Handle, Options
@@ -39,6 +39,7 @@ class _Options(Options):
             raise unexpected("max_kept", "None, or an int of at least 0", max_kept)
 
 
+_INT64 = from_name("int64", "indices")
 _PARAMETERS = (HANDLE, HANDLE, HANDLE, HANDLE, POINTER(_Options), HANDLE, HANDLE)
 _FUNCTIONS = {
     "boxes": (Function("askew_nms_rotated", *_PARAMETERS), (5,)),
@@ -114,8 +115,8 @@ def _suppress(
     inputs = rows, call.input(scores, "scores"), call.optional(labels, "labels")
     room = row_count(rows, name, row)
     room = room if options.max_kept < 0 else min(room, options.max_kept)
-    indices = call.typed_result(outs[0], "indices", (room,), INT64, rows)
-    count = call.typed_result(outs[1], "count", (), INT64, rows)
+    indices = call.typed_result(outs[0], "indices", (room,), _INT64, rows)
+    count = call.typed_result(outs[1], "count", (), _INT64, rows)
     call.run(function, *inputs, options, indices, count)
     if padded:
         return indices.value, count.value

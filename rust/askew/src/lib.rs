@@ -45,6 +45,7 @@ mod deform_conv;
 mod device;
 mod error;
 mod ffi;
+mod geometry;
 mod host_loop;
 mod info;
 mod layout;
@@ -64,6 +65,11 @@ pub use conv::{
 pub use deform_conv::{DeformConv2d, DeformConv2dGradients, DeformConv2dOptions};
 pub use device::Device;
 pub use error::{Error, Result};
+pub use geometry::{
+    BoxIouRotated, NmsMethod, NmsQuads, NmsRotated, Quad, QuadIou, RotatedBox, boxes_to_quads,
+    boxes_to_quads_into, min_area_rect, min_area_rect_into, rrect_to_quads,
+    rrect_to_quads_backward, rrect_to_quads_backward_into, rrect_to_quads_into,
+};
 pub use info::{simd_target, simd_targets, version};
 pub use layout::{Layout, WeightLayout};
 pub use pool::{Pool, PoolKind, Upsample};

@@ -6,6 +6,7 @@
 mod dlpack;
 mod element;
 mod layout;
+mod lists;
 mod loan;
 mod memory;
 mod owned;
@@ -16,6 +17,7 @@ mod view_mut;
 
 pub use dlpack::ForeignTensor;
 pub use element::{Element, Float};
+pub(crate) use lists::{SLICE_FITS, like_slices};
 pub(crate) use loan::{Lend, lend};
 pub use owned::Tensor;
 pub use shape::Shape;

@@ -127,6 +127,21 @@ fn warps_and_crops_into_views_allocate_nothing() -> Result<()> {
 }
 
 #[test]
+fn geometry_into_slices_allocates_nothing() -> Result<()> {
+    let context = &Context::cpu()?;
+    let boxes = [0.0, 2.0, 4.0].map(|x| askew::RotatedBox::new(x, 0.0, 8.0, 4.0, 0.0));
+    let (mut quads, mut kept, mut count) = ([askew::Quad::default(); 3], [0; 3], [0]);
+    let bytes = traffic(|| {
+        askew::boxes_to_quads_into(context, &boxes, &mut quads)?;
+        let nms = askew::NmsQuads::new(0.5);
+        nms.forward_into(context, &quads, &[3.0, 2.0, 1.0], None, &mut kept, &mut count)
+    })?;
+    assert_eq!(bytes, (0, 0));
+    assert_eq!((kept, count), ([0, 2, -1], [2]));
+    Ok(())
+}
+
+#[test]
 fn running_out_of_memory_is_an_error() -> Result<()> {
     let context = Context::cpu()?;
     EXHAUSTED.set(true);

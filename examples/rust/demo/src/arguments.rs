@@ -10,20 +10,22 @@ use crate::Result;
 use crate::corners::{self, Corners};
 
 pub const USAGE: &str = "\
-usage: askew-demo [--output FILE] [PHOTO [--corners X,Y X,Y X,Y X,Y] | --page]
+usage: askew-demo [--output FILE] [PHOTO [--corners X,Y X,Y X,Y X,Y] | --page | --detect]
 
-With no photo, shows both of these on pictures that it draws itself.
+With no photo, shows all of these on pictures that it draws itself.
 
   PHOTO          a PNG or JPEG to bend with a deformable convolution
   --corners ...  flattens the page with these corners instead: its top left, top right,
                  bottom right and bottom left, in pixels from the photo's top left
   --page         flattens only the demo's own page
+  --detect       only finds tilted labels in a dense map of rectangles, and crops them upright
   --output FILE  the PNG or JPEG to write (default: askew-demo.png)";
 
 pub enum Task {
     Bend(PathBuf),
     Flatten(PathBuf, Corners),
     FlattenOwnPage,
+    Detect,
     /// Everything, on the demo's own pictures.
     Tour,
 }
@@ -37,7 +39,7 @@ impl Arguments {
     /// Returns `None` if the user asked for help.
     pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Option<Self>> {
         let mut words = words.peekable();
-        let (mut photo, mut corners, mut own_page) = (None, None, false);
+        let (mut photo, mut corners, mut own_scene) = (None, None, None);
         let mut output = PathBuf::from("askew-demo.png");
         while let Some(word) = words.next() {
             match &*word.to_string_lossy() {
@@ -45,7 +47,8 @@ impl Arguments {
                 "-o" | "--output" => {
                     output = words.next().ok_or("--output: expected a file, got none")?.into();
                 }
-                "--page" => own_page = true,
+                "--page" => own_scene = Some(("--page", Task::FlattenOwnPage)),
+                "--detect" => own_scene = Some(("--detect", Task::Detect)),
                 "--corners" => corners = Some(take_corners("", &mut words)?),
                 other if other.starts_with("--corners=") => {
                     corners = Some(take_corners(&other["--corners=".len()..], &mut words)?);
@@ -60,14 +63,14 @@ impl Arguments {
             let output = output.display();
             return Err(format!("--output: expected a .png or .jpg file, got {output}").into());
         }
-        let task = match (photo, corners, own_page) {
-            (None, None, false) => Task::Tour,
-            (None, None, true) => Task::FlattenOwnPage,
-            (Some(photo), None, false) => Task::Bend(photo),
-            (Some(photo), Some(corners), false) => Task::Flatten(photo, corners),
+        let task = match (photo, corners, own_scene) {
+            (None, None, None) => Task::Tour,
+            (None, None, Some((_, task))) => task,
+            (Some(photo), None, None) => Task::Bend(photo),
+            (Some(photo), Some(corners), None) => Task::Flatten(photo, corners),
             (None, Some(_), _) => return Err("--corners: expected a photo too, got none".into()),
-            (Some(photo), _, true) => {
-                return Err(format!("--page: expected no photo, got {}", photo.display()).into());
+            (Some(photo), _, Some((flag, _))) => {
+                return Err(format!("{flag}: expected no photo, got {}", photo.display()).into());
             }
         };
         Ok(Some(Self { task, output }))

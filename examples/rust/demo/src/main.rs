@@ -7,8 +7,10 @@ mod bend;
 mod canvas;
 mod corners;
 mod desk;
+mod detect;
 mod flatten;
 mod font;
+mod labels;
 mod photo;
 mod scene;
 mod sheet;
@@ -37,12 +39,14 @@ fn demonstrate(context: &Context, task: &Task) -> Result<Outcome> {
         Task::Bend(path) => bend::run(context, photo::load(path, PANEL_SIDE)?),
         Task::Flatten(path, corners) => flatten::run(context, &photo::load_whole(path)?, corners),
         Task::FlattenOwnPage => desk::run(context),
+        Task::Detect => detect::run(context),
         Task::Tour => {
             let bent = bend::run(context, scene::draw(PANEL_SIDE, PANEL_SIDE * 3 / 4))?;
             let flat = desk::run(context)?;
+            let found = detect::run(context)?;
             Ok(Outcome {
-                picture: sheet::stack(&bent.picture, &flat.picture),
-                summary: format!("{}\n{}", bent.summary, flat.summary),
+                picture: sheet::stack(&sheet::stack(&bent.picture, &flat.picture), &found.picture),
+                summary: [bent.summary, flat.summary, found.summary].join("\n"),
             })
         }
     }

@@ -7,7 +7,7 @@ use crate::font;
 /// The longer side of a panel, in pixels.
 pub const PANEL_SIDE: u32 = 640;
 
-const BACKGROUND: Rgb<u8> = Rgb([20, 22, 30]);
+pub const BACKGROUND: Rgb<u8> = Rgb([20, 22, 30]);
 const MARGIN: u32 = 24;
 /// A letter's height, and also the distance from one to the next.
 const LETTER: u32 = 18;

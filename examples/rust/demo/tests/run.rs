@@ -38,7 +38,7 @@ fn sheet(folder: &Path, arguments: &[&str]) -> RgbImage {
 #[test]
 fn its_own_scene_is_bent_in_the_middle_only() {
     let sheet = sheet(&empty_folder("scene"), &[]);
-    assert_eq!(sheet.dimensions(), (3 * 640 + 4 * 24, 2 * (58 + 480 + 24)));
+    assert_eq!(sheet.dimensions(), (3 * 640 + 4 * 24, 3 * (58 + 480 + 24)));
     let change = |(x, y): (u32, u32)| {
         let red = |panel: u32| sheet[(CORNER.0 + panel * 664 + x, CORNER.1 + y)][0];
         u32::from(red(0).abs_diff(red(2)))
@@ -182,4 +182,19 @@ fn bad_corners_are_explained_and_nothing_is_written() {
         assert!(error.contains(&format!("{}: expected", arguments[0])), "{error}");
     }
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn each_label_is_kept_once_and_cropped_upright() {
+    let folder = empty_folder("detect");
+    let report = String::from_utf8(demo(&folder, &["--detect"]).stdout).unwrap();
+    assert!(report.contains(" to 8: "), "{report}");
+
+    // A label has a red band at its start, then paper.
+    let sheet = image::open(folder.join("askew-demo.png")).unwrap().into_rgb8();
+    for row in 0..8 {
+        let pixel = |x: u32| sheet[(CORNER.0 + 2 * 664 + x, CORNER.1 + 60 * row + 26)].0;
+        assert!(pixel(12)[0] > 180 && pixel(12)[1] < 90, "{row}: {:?}", pixel(12));
+        assert!(pixel(28).iter().all(|&value| value > 220), "{row}: {:?}", pixel(28));
+    }
 }

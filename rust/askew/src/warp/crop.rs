@@ -98,12 +98,13 @@ impl Crop<'_, Quads> {
     /// assert_eq!(widths.as_slice()?, [240]);
     /// # Ok::<(), askew::Error>(())
     /// ```
-    pub fn measure<C: Coordinate>(
+    pub fn measure<'q, C: Coordinate>(
         &self,
         context: &Context,
-        quads: TensorView<'_, C>,
+        quads: impl Into<TensorView<'q, C>>,
         half_turn: Option<TensorView<'_, bool>>,
     ) -> Result<(Tensor<i32>, Tensor<f64>)> {
+        let quads = quads.into();
         let count = row_count(quads.shape(), [4, 2], "quads")?;
         let mut widths = Tensor::zeros(context, &[count])?;
         let mut matrices = Tensor::zeros(context, &[count, 3, 3])?;
@@ -113,15 +114,15 @@ impl Crop<'_, Quads> {
     }
 
     /// As [`measure`](Self::measure), into whichever tensors are given.
-    pub fn measure_into<C: Coordinate>(
+    pub fn measure_into<'q, C: Coordinate>(
         &self,
         context: &Context,
-        quads: TensorView<'_, C>,
+        quads: impl Into<TensorView<'q, C>>,
         half_turn: Option<TensorView<'_, bool>>,
         widths: Option<TensorViewMut<'_, i32>>,
         crop_matrices: Option<TensorViewMut<'_, f64>>,
     ) -> Result<()> {
-        let options = self.options()?;
+        let (options, quads) = (self.options()?, quads.into());
         lend!(context, quads, half_turn, widths, crop_matrices);
         // SAFETY: every handle is lent for this call, and `self` borrows the options' lists.
         check(unsafe {
@@ -200,14 +201,14 @@ impl<'a, R: Regions> Crop<'a, R> {
 
     /// Crops into new tensors. `half_turn` is `[K]`: the crops to turn by 180 degrees, within their
     /// own width.
-    pub fn forward<'p, C: Coordinate>(
+    pub fn forward<'p, 'r, C: Coordinate>(
         &self,
         context: &Context,
         photos: impl Into<Photos<'p>>,
-        regions: TensorView<'_, C>,
+        regions: impl Into<TensorView<'r, C>>,
         half_turn: Option<TensorView<'_, bool>>,
     ) -> Result<Crops> {
-        let photos = photos.into();
+        let (photos, regions) = (photos.into(), regions.into());
         let Some(first) = photos.images().first() else {
             reject!("images: expected at least one photo, to size the batch by, got none");
         };
@@ -245,17 +246,17 @@ impl<'a, R: Regions> Crop<'a, R> {
     /// # Ok::<(), askew::Error>(())
     /// ```
     #[expect(clippy::too_many_arguments, reason = "the same arguments as in C")]
-    pub fn forward_into<'p, C: Coordinate>(
+    pub fn forward_into<'p, 'r, C: Coordinate>(
         &self,
         context: &Context,
         photos: impl Into<Photos<'p>>,
-        regions: TensorView<'_, C>,
+        regions: impl Into<TensorView<'r, C>>,
         half_turn: Option<TensorView<'_, bool>>,
         output: TensorViewMut<'_, f32>,
         widths: Option<TensorViewMut<'_, i32>>,
         crop_matrices: Option<TensorViewMut<'_, f64>>,
     ) -> Result<()> {
-        let (options, photos) = (self.options()?, photos.into());
+        let (options, photos, regions) = (self.options()?, photos.into(), regions.into());
         let image_index = photos.image_index();
         lend!(context, image_index, half_turn, output, widths, crop_matrices);
         // `lend!` would call it "regions" in an error.

@@ -22,11 +22,12 @@ use crate::{Context, Coordinate, Result, Tensor, TensorView, TensorViewMut, sys}
 /// assert_eq!(valid.as_slice()?, [true]);
 /// # Ok::<(), askew::Error>(())
 /// ```
-pub fn perspective_transform<C: Coordinate>(
+pub fn perspective_transform<'f, 't, C: Coordinate>(
     context: &Context,
-    from_quads: TensorView<'_, C>,
-    to_quads: TensorView<'_, C>,
+    from_quads: impl Into<TensorView<'f, C>>,
+    to_quads: impl Into<TensorView<'t, C>>,
 ) -> Result<(Tensor<f64>, Tensor<bool>)> {
+    let from_quads = from_quads.into();
     let count = row_count(from_quads.shape(), [4, 2], "from_quads")?;
     let mut matrices = Tensor::zeros(context, &[count, 3, 3])?;
     let mut valid = Tensor::zeros(context, &[count])?;
@@ -36,13 +37,14 @@ pub fn perspective_transform<C: Coordinate>(
 }
 
 /// As [`perspective_transform`], into the caller's tensors.
-pub fn perspective_transform_into<C: Coordinate>(
+pub fn perspective_transform_into<'f, 't, C: Coordinate>(
     context: &Context,
-    from_quads: TensorView<'_, C>,
-    to_quads: TensorView<'_, C>,
+    from_quads: impl Into<TensorView<'f, C>>,
+    to_quads: impl Into<TensorView<'t, C>>,
     matrices: TensorViewMut<'_, f64>,
     valid: Option<TensorViewMut<'_, bool>>,
 ) -> Result<()> {
+    let (from_quads, to_quads) = (from_quads.into(), to_quads.into());
     lend!(context, from_quads, to_quads, matrices, valid);
     // SAFETY: every handle is lent for this call.
     check(unsafe {

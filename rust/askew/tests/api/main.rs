@@ -8,6 +8,7 @@ mod deform_conv;
 mod dlpack;
 mod pool;
 mod roi;
+mod geometry;
 mod support;
 mod tensor;
 mod warp;
