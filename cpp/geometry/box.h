@@ -10,12 +10,13 @@
 
 namespace askew::geometry {
 
-// A dead one is all zeros.
+// It fills one cache line. A dead one is all zeros.
 struct Box {
   double x;
   double y;
   double width;
   double height;
+  double area;
   double cos;
   double sin;
   double scale;  // unit_scale() of the longer side.
@@ -26,11 +27,12 @@ struct Box {
     const double angle = boxes.real(row, 4, 0);
     const bool finite = centre.finite() && size.finite() && std::isfinite(angle);
     if (!finite || size.x <= 0 || size.y <= 0) return {};
-    return {centre.x,        centre.y,        size.x, size.y, std::cos(angle),
-            std::sin(angle), unit_scale(size.extent())};
+    return {centre.x,        centre.y,        size.x,          size.y,
+            size.x * size.y, std::cos(angle), std::sin(angle), unit_scale(size.extent())};
   }
 
   ASKEW_HOST_DEVICE bool dead() const { return scale == 0; }
+  ASKEW_HOST_DEVICE Point anchor() const { return {x, y}; }
 };
 
 // From the areas of two shapes and what they share. It is 0 if any is NaN.

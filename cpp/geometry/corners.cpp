@@ -1,10 +1,9 @@
-// Corners on the CPU. A chunk of cells is split into a plane for each number, so that the compiler
-// can vectorise the formulas that the GPU shares, and the results are interleaved again.
+// Corners on the CPU. A vector's worth of cells is split into a plane for each number, so that the
+// compiler can vectorise the formulas that the GPU shares. The planes never leave the registers.
 #include "geometry/corners.h"
 
 #include <algorithm>
 #include <cstddef>
-#include <type_traits>
 
 #include "base/prefetch.h"
 #include "base/simd.h"
@@ -15,241 +14,205 @@
 #include <hwy/foreach_target.h>
 
 #include "base/simd-inl.h"
+#include "geometry/blocks-inl.h"
+
+// For a loop over the lanes of one vector, which would not be vectorised once it was unrolled.
+#define ASKEW_VECTOR_LOOP _Pragma("GCC unroll 1")
 
 HWY_BEFORE_NAMESPACE();
 namespace askew::HWY_NAMESPACE {
 namespace {
 
-using geometry::Cells;
 using geometry::CornersProblem;
+using geometry::Place;
+
+#if HWY_TARGET != HWY_SCALAR
+
+using geometry::Cells;
 using geometry::kQuadNumbers;
 using geometry::kRectNumbers;
 using Job = CornersProblem::Job;
+using Blocks = hn::Vec<BlockTag<float>>;
 
-// Few enough that the processor overlaps one chunk's loads and stores with another's arithmetic.
-constexpr int kChunk = 32;
+constexpr int kCells = kBlockLanes<float>;
+constexpr int64_t kPrefetchCells = 96;
 
-template <class Real, int kCount>
-struct alignas(kCacheLine) Planes {
-  FixedArray<FixedArray<Real, kChunk>, kCount> planes{};
+template <int kCount>
+struct alignas(32) Planes {
+  FixedArray<FixedArray<float, kCells>, kCount> planes;
 
-  FixedArray<Real, kChunk>& operator[](int number) { return planes[number]; }
-
-  HWY_INLINE FixedArray<Real, kCount> get(int cell) const {
-    FixedArray<Real, kCount> numbers;
+  HWY_INLINE FixedArray<float, kCount> get(int cell) const {
+    FixedArray<float, kCount> numbers;
     ASKEW_UNROLL
     for (int k = 0; k < kCount; ++k) numbers[k] = planes[k][cell];
     return numbers;
   }
 
-  HWY_INLINE void set(int cell, const FixedArray<Real, kCount>& numbers) {
+  HWY_INLINE void set(int cell, const FixedArray<float, kCount>& numbers) {
     ASKEW_UNROLL
     for (int k = 0; k < kCount; ++k) planes[k][cell] = numbers[k];
   }
 };
 
-struct Place {
-  int64_t image;
-  int64_t row;
-  int64_t column;
-};
-
-// Consecutive cells, counted row by row.
-struct Chunk {
-  const CornersProblem& problem;
-  int64_t first;
-  int count;
-  Place place;  // Of the first.
-
-  // Calls visit(place, index in the chunk, count) for its part of each row. Returns the next place.
-  template <class Visit>
-  HWY_INLINE Place for_each_row(const Visit& visit) const {
-    Place at = place;
-    for (int index = 0; index < count;) {
-      const auto cells =
-          static_cast<int>(std::min<int64_t>(count - index, problem.width - at.column));
-      visit(at, index, cells);
-      index += cells;
-      at.column += cells;
-      if (at.column < problem.width) break;
-      at = at.row + 1 < problem.height ? Place{at.image, at.row + 1, 0} : Place{at.image + 1, 0, 0};
-    }
-    return at;
-  }
-};
-
-#if HWY_TARGET != HWY_SCALAR
-
-// One or two blocks of four lanes. The second is for the cells four further on.
-using BlockTag = hn::CappedTag<float, 8>;
-using Blocks = hn::Vec<BlockTag>;
-constexpr auto kBlockLanes = static_cast<int>(hn::MaxLanes(BlockTag()));
-
-template <class D>
-HWY_INLINE hn::Vec<D> load_blocks(D d, const float* from, int step) {
-  if constexpr (hn::MaxLanes(D()) == 4) {
-    return hn::LoadU(d, from);
-  } else {
-    const hn::Half<D> half;
-    return hn::Combine(d, hn::LoadU(half, from + step), hn::LoadU(half, from));
-  }
+HWY_INLINE FixedArray<Blocks, 4> transposed(const FixedArray<Blocks, 4>& rows) {
+  const BlockTag<float> d;
+  const Blocks even_low = hn::InterleaveLower(d, rows[0], rows[2]);
+  const Blocks even_high = hn::InterleaveUpper(d, rows[0], rows[2]);
+  const Blocks odd_low = hn::InterleaveLower(d, rows[1], rows[3]);
+  const Blocks odd_high = hn::InterleaveUpper(d, rows[1], rows[3]);
+  return {{hn::InterleaveLower(d, even_low, odd_low), hn::InterleaveUpper(d, even_low, odd_low),
+           hn::InterleaveLower(d, even_high, odd_high),
+           hn::InterleaveUpper(d, even_high, odd_high)}};
 }
 
-template <class D>
-HWY_INLINE void store_blocks(hn::Vec<D> blocks, D d, float* to, int step) {
-  if constexpr (hn::MaxLanes(D()) == 4) {
-    hn::StoreU(blocks, d, to);
-  } else {
-    const hn::Half<D> half;
-    hn::StoreU(hn::LowerHalf(half, blocks), half, to);
-    hn::StoreU(hn::UpperHalf(half, blocks), half, to + step);
-  }
-}
-
-HWY_INLINE void transpose_blocks(Blocks& a, Blocks& b, Blocks& c, Blocks& e) {
-  const BlockTag d;
-  const Blocks ac_low = hn::InterleaveLower(d, a, c);
-  const Blocks ac_high = hn::InterleaveUpper(d, a, c);
-  const Blocks be_low = hn::InterleaveLower(d, b, e);
-  const Blocks be_high = hn::InterleaveUpper(d, b, e);
-  a = hn::InterleaveLower(d, ac_low, be_low);
-  b = hn::InterleaveUpper(d, ac_low, be_low);
-  c = hn::InterleaveLower(d, ac_high, be_high);
-  e = hn::InterleaveUpper(d, ac_high, be_high);
-}
-
-// These move the first four numbers of each cell, then the last four, which may overlap them.
+// Cells of one row of a tensor, which is packed or else has a plane for each number. Packed ones
+// move as their first four numbers and their last four, which may overlap.
 template <int kCount>
-HWY_INLINE void split(const float* cells, Planes<float, kCount>& planes) {
-  const BlockTag d;
-  for (int i = 0; i < kChunk; i += kBlockLanes) {
-    ASKEW_UNROLL
-    for (int first = 0; first <= kCount - 4; first += kCount - 4) {
-      FixedArray<Blocks, 4> v;
+class Row {
+ public:
+  Row(const Cells& cells, Place place)
+      : cells_(cells), first_(cells.at<float>(place)), packed_(cells.packed) {}
+
+  HWY_INLINE void load(int64_t column, Planes<kCount>& to) const {
+    const BlockTag<float> d;
+    FixedArray<Blocks, kCount> planes;
+    if (packed_) {
+      const float* const cell = first_ + column * kCount;
+      const auto columns_from = [&](int first) HWY_ATTR {
+        const auto row = [&](int i) HWY_ATTR {
+          return load_blocks(d, cell + i * kCount + first,
+                             cell + (i + kCells - 4) * kCount + first);
+        };
+        return transposed({{row(0), row(1), row(2), row(3)}});
+      };
+      const auto head = columns_from(0);
+      const auto tail = columns_from(kCount - 4);
       ASKEW_UNROLL
-      for (int k = 0; k < 4; ++k) v[k] = load_blocks(d, cells + (i + k) * kCount + first, 4 * kCount);
-      transpose_blocks(v[0], v[1], v[2], v[3]);
-      ASKEW_UNROLL
-      for (int k = 0; k < 4; ++k) {
-        if (first == 0 || first + k >= 4) hn::Store(v[k], d, &planes[first + k][i]);
-      }
-    }
-  }
-}
-
-template <int kCount>
-HWY_INLINE void interleave(Planes<float, kCount>& planes, float* cells) {
-  const BlockTag d;
-  for (int i = 0; i < kChunk; i += kBlockLanes) {
-    ASKEW_UNROLL
-    for (int first = 0; first <= kCount - 4; first += kCount - 4) {
-      FixedArray<Blocks, 4> v;
-      ASKEW_UNROLL
-      for (int k = 0; k < 4; ++k) v[k] = hn::Load(d, &planes[first + k][i]);
-      transpose_blocks(v[0], v[1], v[2], v[3]);
-      ASKEW_UNROLL
-      for (int k = 0; k < 4; ++k) store_blocks(v[k], d, cells + (i + k) * kCount + first, 4 * kCount);
-    }
-  }
-}
-
-#endif
-
-// Moves a chunk from a tensor to planes, or with kStore the other way.
-template <bool kStore, class Real, int kCount>
-HWY_INLINE void move(const Chunk& chunk, const Cells& cells, Planes<Real, kCount>& planes) {
-#if HWY_TARGET != HWY_SCALAR
-  if constexpr (std::is_same_v<Real, float>) {
-    if (cells.dense && chunk.count == kChunk) {
-      constexpr int64_t kBytes = kChunk * kCount * kSizeOf<float>;
-      float* const first = static_cast<float*>(cells.data) + chunk.first * kCount;
-      prefetch<kBytes>(reinterpret_cast<const std::byte*>(first), 4 * kBytes);
-      return kStore ? interleave(planes, first) : split(first, planes);
-    }
-  }
-#endif
-  chunk.for_each_row([&](Place place, int index, int count) HWY_ATTR {
-    Real* const first = cells.at<Real>(place.image, place.row, place.column);
-    const int64_t step = cells.column_stride;
-    for (int k = 0; k < kCount; ++k) {
-      Real* HWY_RESTRICT const numbers = first + cells.offsets[k];
-      Real* HWY_RESTRICT const plane = &planes[k][index];
-      if (step == 1 && count == kChunk) {  // A planar map.
-        for (int i = 0; i < kChunk; ++i) kStore ? numbers[i] = plane[i] : plane[i] = numbers[i];
-      } else {
-        for (int i = 0; i < count; ++i) {
-          kStore ? numbers[i * step] = plane[i] : plane[i] = numbers[i * step];
-        }
-      }
-    }
-  });
-}
-
-template <class Real>
-HWY_INLINE void find_axes(const FixedArray<Real, kChunk>& angles, Planes<Real, 2>& axes) {
-  if constexpr (std::is_same_v<Real, float>) {
-    int large = 0;
-    for (int i = 0; i < kChunk; ++i) {
-      const auto [cos, sin] = geometry::small_angle_axis(angles[i]);
-      axes.set(i, {{cos, sin}});
-      large |= geometry::is_small_angle(angles[i]) ? 0 : 1;
-    }
-    if (large == 0) return;
-  }
-  for (int i = 0; i < kChunk; ++i) {
-    const auto [cos, sin] = geometry::axis_of(angles[i]);
-    axes.set(i, {{cos, sin}});
-  }
-}
-
-// The formulas always run on a whole chunk. What lies past its count is stale, and is not stored.
-template <class Real>
-HWY_FLATTEN void convert(const CornersProblem& problem, Range cells) {
-  Planes<Real, kRectNumbers> rects;
-  Planes<Real, kQuadNumbers> quads;
-  Planes<Real, 2> axes;
-  Planes<Real, 2> anchors;
-  const auto axis = [&](int i) HWY_ATTR { return geometry::Axis<Real>{axes[0][i], axes[1][i]}; };
-  const auto cell_size = static_cast<Real>(problem.cell_size);
-  const int64_t row = cells.begin / problem.width;
-  Place next{row / problem.height, row % problem.height, cells.begin % problem.width};
-  for (int64_t first = cells.begin; first < cells.end; first += kChunk) {
-    const Chunk chunk{problem, first, static_cast<int>(std::min<int64_t>(kChunk, cells.end - first)),
-                      next};
-    next = chunk.for_each_row([&](Place place, int index, int count) HWY_ATTR {
-      if (problem.job != Job::kMapToQuads) return;
-      const auto column = static_cast<Real>(place.column);
-      const Real y = geometry::anchor_of(static_cast<Real>(place.row), cell_size);
-      for (int i = 0; i < count; ++i) {
-        anchors[0][index + i] = geometry::anchor_of(column + static_cast<Real>(i), cell_size);
-        anchors[1][index + i] = y;
-      }
-    });
-    move<false>(chunk, problem.rects, rects);
-    find_axes(rects[4], axes);
-    if (problem.job == Job::kMapGradient) {
-      move<false>(chunk, problem.quads, quads);
-      for (int i = 0; i < kChunk; ++i) {
-        rects.set(i, geometry::rect_gradient<Real>(quads.get(i), rects.get(i), axis(i)));
-      }
-      move<true>(chunk, problem.grad_rects, rects);
-      continue;
-    }
-    if (problem.job == Job::kMapToQuads) {
-      for (int i = 0; i < kChunk; ++i) {
-        quads.set(i,
-                  geometry::rect_corners<Real>(anchors[0][i], anchors[1][i], rects.get(i), axis(i)));
-      }
+      for (int k = 0; k < kCount; ++k) planes[k] = k < 4 ? head[k] : tail[k - (kCount - 4)];
     } else {
-      for (int i = 0; i < kChunk; ++i) {
-        quads.set(i, geometry::box_corners<Real>(rects.get(i), axis(i)));
+      ASKEW_UNROLL
+      for (int k = 0; k < kCount; ++k)
+        planes[k] = hn::LoadU(d, first_ + cells_.offsets[k] + column);
+    }
+    ASKEW_UNROLL
+    for (int k = 0; k < kCount; ++k) hn::Store(planes[k], d, to.planes[k].begin());
+  }
+
+  HWY_INLINE void store(int64_t column, const Planes<kCount>& from) const {
+    const BlockTag<float> d;
+    FixedArray<Blocks, kCount> planes;
+    ASKEW_UNROLL
+    for (int k = 0; k < kCount; ++k) planes[k] = hn::Load(d, from.planes[k].begin());
+    if (!packed_) {
+      ASKEW_UNROLL
+      for (int k = 0; k < kCount; ++k)
+        hn::StoreU(planes[k], d, first_ + cells_.offsets[k] + column);
+      return;
+    }
+    float* const cell = first_ + column * kCount;
+    ASKEW_UNROLL
+    for (int k = 0; k <= kCount - 4; k += kCount - 4) {
+      const auto rows = transposed({{planes[k], planes[k + 1], planes[k + 2], planes[k + 3]}});
+      ASKEW_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        store_blocks(rows[i], d, cell + i * kCount + k, cell + (i + kCells - 4) * kCount + k);
       }
     }
-    move<true>(chunk, problem.quads, quads);
   }
+
+  HWY_INLINE void fetch_ahead(int64_t column) const {
+    constexpr int64_t kBytes = kCount * kSizeOf<float>;
+    if (!packed_) return;
+    prefetch<kCells * kBytes>(reinterpret_cast<const std::byte*>(first_),
+                              (column + kPrefetchCells) * kBytes);
+  }
+
+ private:
+  const Cells& cells_;
+  float* first_;
+  bool packed_;
+};
+
+// Converts `count` cells of a row, and returns true, unless they are too few or an angle is large.
+template <Job kJob>
+HWY_FLATTEN bool convert_row(const CornersProblem& problem, Place place, int count) {
+  if (count < kCells) return false;
+  const BlockTag<float> d;
+  const Row<kRectNumbers> rect_row(problem.rects, place);
+  const Row<kQuadNumbers> quad_row(problem.quads, place);
+  const Row<kRectNumbers> grad_row(problem.grad_rects, place);
+  const auto cell_size = static_cast<float>(problem.cell_size);
+  const float y = geometry::anchor_of(static_cast<float>(place.row), cell_size);
+  const auto left = static_cast<float>(place.column);
+  auto large = hn::FirstN(d, 0);
+  // The last vector may redo some cells.
+  const auto column_of = [&](int cell) HWY_ATTR { return std::min(cell, count - kCells); };
+  const auto axes_at = [&](int column) HWY_ATTR {
+    Planes<kRectNumbers> rects;
+    rect_row.load(column, rects);
+    const Blocks angles = hn::Load(d, rects.planes[4].begin());
+    large = hn::Or(large, hn::Gt(hn::Abs(angles), hn::Set(d, geometry::kMostSmallAngle)));
+    Planes<2> axes;
+    ASKEW_VECTOR_LOOP
+    for (int i = 0; i < kCells; ++i) {
+      const auto [cos, sin] = geometry::small_angle_axis(rects.planes[4][i]);
+      axes.set(i, {{cos, sin}});
+    }
+    return FixedArray<Blocks, 2>{
+        {hn::Load(d, axes.planes[0].begin()), hn::Load(d, axes.planes[1].begin())}};
+  };
+  // A sine is a long chain of steps, so each is begun one vector ahead.
+  FixedArray<Blocks, 2> coming = axes_at(0);
+  for (int cell = 0; cell < count; cell += kCells) {
+    const int column = column_of(cell);
+    Planes<2> axes;
+    hn::Store(coming[0], d, axes.planes[0].begin());
+    hn::Store(coming[1], d, axes.planes[1].begin());
+    coming = axes_at(column_of(cell + kCells));
+    rect_row.fetch_ahead(column);
+    quad_row.fetch_ahead(column);
+    Planes<kRectNumbers> rects;
+    Planes<kQuadNumbers> quads;
+    rect_row.load(column, rects);
+    if constexpr (kJob == Job::kMapGradient) {
+      grad_row.fetch_ahead(column);
+      quad_row.load(column, quads);
+    }
+    ASKEW_VECTOR_LOOP
+    for (int i = 0; i < kCells; ++i) {
+      const auto rect = rects.get(i);
+      const geometry::Axis<float> axis{axes.planes[0][i], axes.planes[1][i]};
+      if constexpr (kJob == Job::kMapGradient) {
+        rects.set(i, geometry::rect_gradient(quads.get(i), rect, axis));
+      } else if constexpr (kJob == Job::kBoxesToQuads) {
+        quads.set(i, geometry::box_corners(rect, axis));
+      } else {
+        const float x = geometry::anchor_of(left + static_cast<float>(column + i), cell_size);
+        quads.set(i, geometry::rect_corners(x, y, rect, axis));
+      }
+    }
+    kJob == Job::kMapGradient ? grad_row.store(column, rects) : quad_row.store(column, quads);
+  }
+  return hn::AllFalse(d, large);
 }
 
-void convert_floats(const CornersProblem& problem, Range cells) { convert<float>(problem, cells); }
+#endif
+
+using ConvertRow = bool(const CornersProblem& problem, Place place, int count);
+
+// Null if this call is not for vectors. Float64 spends its time on sines, and would gain little.
+ConvertRow* row_kernel([[maybe_unused]] const CornersProblem& problem) {
+#if HWY_TARGET != HWY_SCALAR
+  const auto suits = [](const Cells& cells)
+                         HWY_ATTR { return cells.packed || cells.column_stride == 1; };
+  if (problem.dtype == DType::kFloat32 && suits(problem.rects) && suits(problem.quads)) {
+    if (problem.job == Job::kMapToQuads) return &convert_row<Job::kMapToQuads>;
+    if (problem.job == Job::kBoxesToQuads) return &convert_row<Job::kBoxesToQuads>;
+    if (suits(problem.grad_rects)) return &convert_row<Job::kMapGradient>;
+  }
+#endif
+  return nullptr;
+}
 
 }  // namespace
 }  // namespace askew::HWY_NAMESPACE
@@ -257,20 +220,39 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace askew::geometry {
+namespace {
+
+template <class Real>
+void convert_each(const CornersProblem& problem, Place place, int count) {
+  for (int i = 0; i < count; ++i, ++place.column) {
+    convert_cell<Real>(problem, place, [&](const Cells& cells, const auto& numbers) {
+      cells.write(place, numbers);
+    });
+  }
+}
+
+}  // namespace
 
 void corners_on_cpu(Context& context, const CornersProblem& problem) {
-  using Convert = void(const CornersProblem&, Range);
+  using ConvertRow = bool(const CornersProblem&, Place, int);
   constexpr int64_t kTaskCells = 4096;
-  const bool floats = problem.dtype == DType::kFloat32;
-  // Float64 spends its time on sines, so vectors would gain it little.
-  Convert* const convert = floats ? for_simd_target<Convert>(ASKEW_SIMD_VERSIONS(convert_floats))
-                                  : &HWY_STATIC_DISPATCH(convert<double>);
+  ConvertRow* const by_vectors =
+      for_simd_target<ConvertRow*(const CornersProblem&)>(ASKEW_SIMD_VERSIONS(row_kernel))(problem);
+  const auto by_cells =
+      problem.dtype == DType::kFloat32 ? convert_each<float> : convert_each<double>;
   context.run(0, [&](std::byte* /*scratch*/) {
     Executor& executor = context.executor();
-    const int workers = executor.workers_for(Checked(problem.cells) * (floats ? 8 : 80));
+    const int workers =
+        executor.workers_for(Checked(problem.cells) * (by_vectors != nullptr ? 6 : 50));
     executor.parallel_for(ceil_div(problem.cells, kTaskCells), workers, [&](int64_t task, int) {
-      const int64_t first = task * kTaskCells;
-      convert(problem, {first, std::min(first + kTaskCells, problem.cells)});
+      const int64_t end = std::min((task + 1) * kTaskCells, problem.cells);
+      for (int64_t cell = task * kTaskCells; cell < end;) {
+        const Place place = problem.place_of(cell);
+        const auto count = static_cast<int>(std::min(end - cell, problem.width - place.column));
+        if (by_vectors == nullptr || !by_vectors(problem, place, count))
+          by_cells(problem, place, count);
+        cell += count;
+      }
     });
   });
 }

@@ -22,23 +22,21 @@ using RectNumbers = FixedArray<Real, kRectNumbers>;
 template <class Real>
 using QuadNumbers = FixedArray<Real, kQuadNumbers>;
 
-// Whether small_angle_axis() serves. It does for NaN.
-ASKEW_HOST_DEVICE inline bool is_small_angle(float angle) { return !(std::fabs(angle) > 4096); }
+inline constexpr float kMostSmallAngle = 4096;
 
-// Within 2e-7, with no branch or table.
+// Within 3e-7 for a small angle, with no branch or table.
 ASKEW_HOST_DEVICE inline Axis<float> small_angle_axis(float angle) {
   // Adding this rounds to a whole number, and leaves that in the lowest bits.
   constexpr float kRounder = 0x1.8p23F;
   const float shifted = angle * 0.63661977F + kRounder;
   const float quarters = shifted - kRounder;
-  // A quarter turn in three parts, of which the first two are so short that their products are exact.
-  const float x = angle - quarters * 1.5703125F - quarters * 4.837512969970703125e-4F -
-                  quarters * 7.5497899e-8F;
-  const float xx = x * x;
-  // Taylor's series, which within an eighth of a turn end below float32's precision.
-  const float sin =
-      x + x * xx * (-1.0F / 6 + xx * (1.0F / 120 + xx * (-1.0F / 5040 + xx * (1.0F / 362880))));
-  const float cos = 1 + xx * (-0.5F + xx * (1.0F / 24 + xx * (-1.0F / 720 + xx * (1.0F / 40320))));
+  // A quarter turn in two parts, of which the first is so short that its product is exact.
+  const float x = angle - quarters * 1.5703125F - quarters * 4.838268e-4F;
+  // The polynomials of least error within an eighth of a turn, in an order that waits little.
+  const float x2 = x * x;
+  const float x4 = x2 * x2;
+  const float sin = x + x * x2 * (-0.16666651F + x2 * 8.3319675e-3F - x4 * 1.9494236e-4F);
+  const float cos = 1 - x2 * 0.49999893F + x4 * (4.165621e-2F - x2 * 1.3596646e-3F);
   const auto quadrant = std::bit_cast<uint32_t>(shifted);
   const auto negated_by = [](uint32_t turns, float value) {
     return std::bit_cast<float>(std::bit_cast<uint32_t>(value) ^ (turns & 2) << 30);
@@ -52,8 +50,8 @@ ASKEW_HOST_DEVICE inline Axis<double> axis_of(double angle) {
 }
 
 ASKEW_HOST_DEVICE inline Axis<float> axis_of(float angle) {
-  if (is_small_angle(angle)) return small_angle_axis(angle);
-  return {std::cos(angle), std::sin(angle)};
+  if (std::fabs(angle) > kMostSmallAngle) return {std::cos(angle), std::sin(angle)};
+  return small_angle_axis(angle);
 }
 
 // The anchor of a cell, along one axis.
@@ -97,6 +95,25 @@ ASKEW_HOST_DEVICE RectNumbers<Real> rect_gradient(const QuadNumbers<Real>& grad,
   const Real torque =
       rect[0] * by_u(0, 1) + rect[1] * by_v(1, 2) - rect[2] * by_u(2, 3) - rect[3] * by_v(3, 0);
   return {{-by_v(0, 1), by_u(1, 2), by_v(2, 3), -by_u(3, 0), torque}};
+}
+
+// Does a call's job for one cell. It calls store(tensor, numbers) with the result.
+template <class Real, class Store>
+ASKEW_HOST_DEVICE void convert_cell(const CornersProblem& problem, Place place,
+                                    const Store& store) {
+  using Job = CornersProblem::Job;
+  const auto rect = problem.rects.read<Real, kRectNumbers>(place);
+  const Axis<Real> axis = axis_of(rect[4]);
+  if (problem.job == Job::kMapGradient) {
+    const auto grad = problem.quads.read<Real, kQuadNumbers>(place);
+    return store(problem.grad_rects, rect_gradient(grad, rect, axis));
+  }
+  const auto anchor = [&](int64_t index) {
+    return anchor_of(static_cast<Real>(index), static_cast<Real>(problem.cell_size));
+  };
+  store(problem.quads, problem.job == Job::kBoxesToQuads
+                           ? box_corners(rect, axis)
+                           : rect_corners(anchor(place.column), anchor(place.row), rect, axis));
 }
 
 }  // namespace askew::geometry

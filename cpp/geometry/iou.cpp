@@ -1,6 +1,7 @@
 // IoU on the CPU. Most pairs are far apart, so a row of the output is zeroed, and only the pairs
 // whose bounds meet are measured.
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 
 #include "base/scratch.h"
@@ -74,7 +75,6 @@ struct Panel {
   Range columns;
   Shape* shapes;
   Bundle* bundles;
-  int32_t* found;
 };
 
 template <class Shape>
@@ -83,13 +83,11 @@ struct PanelLayout {
   int64_t panel = layout.add(kSizeOf<Panel<Shape>>);
   int64_t shapes;
   int64_t bundles;
-  int64_t found;
 
   // For a whole number of bundles.
   explicit PanelLayout(int64_t columns)
       : shapes(layout.add(columns * kSizeOf<Shape>)),
-        bundles(layout.add(columns / Bundle::kLanes * kSizeOf<Bundle>)),
-        found(layout.add(columns * kSizeOf<int32_t>)) {}
+        bundles(layout.add(columns / Bundle::kLanes * kSizeOf<Bundle>)) {}
 
   Panel<Shape>& panel_of(std::byte* scratch, int worker) const {
     return *reinterpret_cast<Panel<Shape>*>(scratch + worker * layout.bytes() + panel);
@@ -97,10 +95,8 @@ struct PanelLayout {
 
   void start(std::byte* scratch, int worker) const {
     std::byte* const own = scratch + worker * layout.bytes();
-    panel_of(scratch, worker) = {{},
-                                 reinterpret_cast<Shape*>(own + shapes),
-                                 reinterpret_cast<Bundle*>(own + bundles),
-                                 reinterpret_cast<int32_t*>(own + found)};
+    panel_of(scratch, worker) = {
+        {}, reinterpret_cast<Shape*>(own + shapes), reinterpret_cast<Bundle*>(own + bundles)};
   }
 };
 
@@ -109,7 +105,8 @@ void prepare(Panel<Shape>& panel, const Measure& measure, const Table& shapes, R
   panel.columns = columns;
   for (int64_t i = 0; i < round_up(columns.size(), Bundle::kLanes); ++i) {
     panel.shapes[i] = i < columns.size() ? Shape::read(shapes, columns.begin + i) : Shape{};
-    panel.bundles[i / Bundle::kLanes].set(i % Bundle::kLanes, reach_of(measure, panel.shapes[i]), 0);
+    panel.bundles[i / Bundle::kLanes].set(i % Bundle::kLanes, reach_of(measure, panel.shapes[i]),
+                                          0);
   }
 }
 
@@ -127,16 +124,22 @@ void clear_row(const IouProblem& problem, int64_t row, Range columns) {
 template <class Measure, class Shape>
 void fill_tile(const IouProblem& problem, const Kernels& kernels, const Measure& measure,
                const Panel<Shape>& panel, Range rows) {
-  const auto bundles = static_cast<int32_t>(ceil_div(panel.columns.size(), Bundle::kLanes));
+  static_assert(std::endian::native == std::endian::little);
+  const int64_t width = panel.columns.size();
+  FixedArray<uint64_t, kMostTileColumns / 64> near{};  // A bit for each column.
   FixedArray<Shape, kTileRows> shapes;
   Writer<Measure> writer(kernels, problem.output);
   for (int64_t row = rows.begin; row < rows.end; ++row) {
     clear_row(problem, row, panel.columns);
     const Shape& shape = shapes[row - rows.begin] = Shape::read(problem.a, row);
-    const int32_t count = kernels.scan(panel.bundles, bundles, reach_of(measure, shape), panel.found);
-    // Bounds that have overflowed meet even the padding, which comes last.
-    for (int32_t i = 0; i < count && panel.found[i] < panel.columns.size(); ++i) {
-      writer.add(shape, panel.shapes[panel.found[i]], row, panel.columns.begin + panel.found[i]);
+    kernels.scan(panel.bundles, ceil_div(width, Bundle::kLanes), reach_of(measure, shape),
+                 reinterpret_cast<uint8_t*>(near.begin()));
+    for (int64_t first = 0; first < width; first += 64) {
+      for (uint64_t bits = near[first / 64]; bits != 0; bits &= bits - 1) {
+        const int64_t i = first + std::countr_zero(bits);
+        // Bounds that have overflowed meet even the padding.
+        if (i < width) writer.add(shape, panel.shapes[i], row, panel.columns.begin + i);
+      }
     }
   }
   writer.flush();

@@ -2,6 +2,7 @@
 // meets, and the other measures a batch of them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <tuple>
 
@@ -11,25 +12,41 @@
 
 namespace askew::geometry {
 
-// The reach of eight things, a lane for each.
-struct alignas(32) Bundle {
+// The reach of eight things, a lane for each. Without labels, a search reads three cache lines.
+struct alignas(kCacheLine) Bundle {
   static constexpr int kLanes = 8;
 
-  struct Intervals {
-    FixedArray<float, kLanes> low;
-    FixedArray<float, kLanes> high;
-  };
+  template <class T>
+  using Lanes = FixedArray<T, kLanes>;
 
+  FixedArray<Lanes<float>, 2> low;
+  FixedArray<Lanes<float>, 2> high;
   // In a tree, the last rank at or under each lane that is still standing, or -1 if none is.
-  FixedArray<int32_t, kLanes> last;
-  FixedArray<Intervals, Reach::kAxes> axes;
+  Lanes<int32_t> last;
+  FixedArray<Lanes<int32_t>, 2> traits;  // Each has its low end in the low half.
 
   void set(int64_t lane, const Reach& reach, int32_t rank) {
     last[lane] = rank;
-    for (int axis = 0; axis < Reach::kAxes; ++axis) {
-      axes[axis].low[lane] = reach.low[axis];
-      axes[axis].high[lane] = reach.high[axis];
+    for (int i = 0; i < 2; ++i) {
+      low[i][lane] = reach.low[i];
+      high[i][lane] = reach.high[i];
+      traits[i][lane] = reach.traits[i].low | reach.traits[i].high << 16;
     }
+  }
+
+  // The least reach that holds all lanes.
+  Reach bounds() const {
+    Reach all = Reach::none();
+    for (int i = 0; i < 2; ++i) {
+      for (int lane = 0; lane < kLanes; ++lane) {
+        all.low[i] = std::min(all.low[i], low[i][lane]);
+        all.high[i] = std::max(all.high[i], high[i][lane]);
+        Reach::Short& trait = all.traits[i];
+        trait.low = std::min(trait.low, static_cast<uint16_t>(traits[i][lane]));
+        trait.high = std::max(trait.high, static_cast<uint16_t>(traits[i][lane] >> 16));
+      }
+    }
+    return all;
   }
 };
 
@@ -40,6 +57,7 @@ struct Visits {
   int32_t count = 0;
   FixedArray<int32_t, kCapacity> ranks;
   FixedArray<int32_t, kCapacity> places;
+  FixedArray<uint8_t, kCapacity> sets;  // The lanes there that it has to follow, a bit for each.
 };
 
 template <class Measure>
@@ -48,29 +66,30 @@ struct Pairs {
   static constexpr int kCapacity = 64;
 
   int count = 0;
-  FixedArray<const Shape*, kCapacity> first;
-  FixedArray<const Shape*, kCapacity> second;
+  FixedArray<FixedArray<const Shape*, kCapacity>, 2> sides;
   FixedArray<double, kCapacity> closeness;
 
   bool full() const { return count == kCapacity; }
 
   void add(const Shape& a, const Shape& b) {
-    first[count] = &a;
-    second[count++] = &b;
+    sides[0][count] = &a;
+    sides[1][count++] = &b;
   }
 };
 
 struct Kernels {
-  // Lists the lanes of `count` bundles, numbered straight through, that meet `reach` in x and y.
-  // Returns how many do. `found` has room for all.
-  int32_t (*scan)(const Bundle* bundles, int32_t count, const Reach& reach, int32_t* found);
+  // Gives, for each of `count` bundles, the set of its lanes that meet `reach` in x and y.
+  void (*scan)(const Bundle* bundles, int64_t count, const Reach& reach, uint8_t* sets);
 
-  // Takes visits to the bundles of `level`, from the one at `next` on, for as long as `found` has
-  // room. Adds the lanes that meet the visitor's reach and hold a later rank. Returns the next visit.
-  int32_t (*sift)(const Bundle* level, const Reach* reaches, bool labelled, const Visits& visits,
-                  int32_t next, Visits& found);
+  // Finds the sets of visits to `level`: the lanes that meet the visitor and hold a later rank.
+  void (*sift)(const Bundle* level, const Reach* reaches, bool labelled, Visits& visits);
 
-  std::tuple<void (*)(Pairs<BoxIou>&), void (*)(Pairs<QuadIou>&), void (*)(Pairs<ProbIou>&)> measures;
+  // Lists the visits that those lead to, from the one at `next` on, until `found` is full. Returns
+  // where it stopped.
+  int32_t (*follow)(const Visits& visits, int32_t next, Visits& found);
+
+  std::tuple<void (*)(Pairs<BoxIou>&), void (*)(Pairs<QuadIou>&), void (*)(Pairs<ProbIou>&)>
+      measures;
 
   // Sets the pairs' closeness.
   template <class Measure>

@@ -12,7 +12,8 @@ struct Keyed {
   int32_t index;
 };
 
-// The indices rise at first, and still do among equal keys at the end. `spare` has room for as many.
+// The indices rise at first, and still do among equal keys at the end. `spare` has room for as
+// many.
 void sort_by_key(std::span<Keyed> items, Keyed* spare);
 
 // Calls visit(run) for each run of more than `least` items with one key. It may change their keys.

@@ -3,88 +3,117 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "base/fixed_array.h"
 #include "geometry/back_ends.h"
 
 namespace askew::geometry {
 namespace {
 
-// Drops points that are surely inside the polygon of the extremes in eight directions, as Akl and
-// Toussaint do. Of a filled shape, that leaves few to sort.
-std::span<Point> without_interior(std::span<Point> points) {
-  constexpr int kSides = 8;
-  constexpr FixedArray<Point, kSides> kDirections{
-      {{1, 0}, {1, 1}, {0, 1}, {-1, 1}, {-1, 0}, {-1, -1}, {0, -1}, {1, -1}}};
-  FixedArray<Point, kSides> corners{};
-  FixedArray<double, kSides> farthest;
-  std::fill(farthest.begin(), farthest.end(), -kInfinity);
-  for (const Point point : points) {
-    for (int i = 0; i < kSides; ++i) {
-      if (point.dot(kDirections[i]) <= farthest[i]) continue;
-      farthest[i] = point.dot(kDirections[i]);
-      corners[i] = point;
+// Drops points that are surely inside the hull, so that few are left to sort. It works as quickhull
+// does, but a rounding can only make it keep a point, and it gives up on a long outline.
+class Sieve {
+ public:
+  // `size` is that of the points' bounding box.
+  Sieve(Point* kept, Point size) : kept_(kept), doubt_(1e-14 * size.x * size.y) {}
+
+  // For points that lie mostly on the outer side of the chord from a to b. They are overwritten.
+  // NOLINTNEXTLINE(misc-no-recursion)
+  void sift(std::span<Point> points, Point a, Point b, int depth = 0) {
+    if (points.size() <= kFewPoints || depth == kMostDepth) {
+      kept_ = std::copy(points.begin(), points.end(), kept_);
+      return;
     }
-  }
-  // More than the rounding of any cross product below.
-  const double doubt = 1e-14 * (corners[0].x - corners[4].x) * (corners[2].y - corners[6].y);
-  FixedArray<Point, kSides> sides;
-  FixedArray<double, kSides> margins;
-  for (int i = 0; i < kSides; ++i) {
-    sides[i] = corners[(i + 1) % kSides] - corners[i];
-    margins[i] = sides[i] == Point{} && doubt > 0 ? -kInfinity : doubt;  // No side, no objection.
-  }
-  size_t count = 0;
-  for (const Point point : points) {
-    double inside = kInfinity;
-    for (int i = 0; i < kSides; ++i) {
-      inside = lesser(sides[i].cross(point - corners[i]) - margins[i], inside);
+    Point apex = a;
+    double least = 0;
+    for (const Point point : points) {
+      const double inward = (b - a).cross(point - a);
+      if (inward >= least) continue;
+      least = inward;
+      apex = point;
     }
-    points[count] = point;
-    count += inside > 0 ? 0 : 1;
+    // What is not surely in the triangle goes to the chord before the apex, or to that after it.
+    Point* const first = points.data();
+    Point* before = first;
+    Point* after = first;
+    for (const Point point : points) {
+      const double by_first = (apex - a).cross(point - a);
+      const double by_second = (b - apex).cross(point - apex);
+      if (lesser(lesser(by_first, by_second), (a - b).cross(point - a)) > doubt_) continue;
+      *after++ = *before;
+      const bool is_before = by_first < by_second;
+      *(is_before ? before : after - 1) = point;
+      before += is_before ? 1 : 0;
+    }
+    sift({first, before}, a, apex, depth + 1);
+    sift({before, after}, apex, b, depth + 1);
   }
-  return points.first(count);
-}
+
+  Point* end() const { return kept_; }
+
+ private:
+  static constexpr size_t kFewPoints = 6;
+  static constexpr int kMostDepth = 6;
+
+  Point* kept_;
+  double doubt_;  // More than the rounding of any cross product.
+};
 
 }  // namespace
 
 Rectangle least_rectangle(std::span<Point> points, Point* spare) {
   if (points.empty()) return Rectangle::undefined();
-  double largest = 0;
+  Point least = points[0];
+  Point most = points[0];
   for (const Point point : points) {
     if (!point.finite()) return Rectangle::undefined();
-    largest = greater(point.extent(), largest);
+    least = {lesser(point.x, least.x), lesser(point.y, least.y)};
+    most = {greater(point.x, most.x), greater(point.y, most.y)};
   }
-  const double scale = unit_scale(largest);
-  for (Point& point : points) point = point * scale;
-  constexpr size_t kFewPoints = 16;
-  if (points.size() > kFewPoints) points = without_interior(points);
-  std::sort(points.begin(), points.end());
-  return least_rectangle_of_sorted(points.data(), std::ssize(points), scale, spare);
+  const double scale = unit_scale(greater(least.extent(), most.extent()));
+  Point left = points[0] * scale;
+  Point right = left;
+  for (Point& point : points) {
+    point = point * scale;
+    if (point.x == least.x * scale) left = point;
+    if (point.x == most.x * scale) right = point;
+  }
+  const auto middle = std::partition(points.begin(), points.end(), [&](Point point) {
+    return (right - left).cross(point - left) < 0;
+  });
+  Sieve sieve(spare, most * scale - least * scale);
+  sieve.sift({points.begin(), middle}, left, right);
+  sieve.sift({middle, points.end()}, right, left);
+  std::sort(spare, sieve.end());
+  return least_rectangle_of_sorted(spare, sieve.end() - spare, scale, points.data());
 }
 
 void rects_on_cpu(Context& context, const RectProblem& problem) {
-  context.run((Checked(problem.point_count) * (2 * kSizeOf<Point>)).value(), [&](std::byte* scratch) {
-    for (int64_t row = 0; problem.offsets.given() && row <= problem.sets; ++row) {
-      if (!problem.is_bad_offset(row)) continue;
-      reject_offset(row, problem.offsets.integer(row), problem.point_count);
-    }
-    Executor& executor = context.executor();
-    const int workers = executor.workers_for((Checked(problem.point_count) + problem.sets) * 100);
-    const int64_t tasks = std::min<int64_t>(problem.sets, 16 * workers);
-    executor.parallel_for(tasks, workers, [&](int64_t task, int) {
-      const Range sets = even_part(problem.sets, tasks, task);
-      // A task has the memory of all its sets. Each uses the start of that, which stays in cache.
-      Point* const points = reinterpret_cast<Point*>(scratch) + 2 * problem.set(sets.begin).begin;
-      for (int64_t set = sets.begin; set < sets.end; ++set) {
-        const Range rows = problem.set(set);
-        for (int64_t row = rows.begin; row < rows.end; ++row) {
-          points[row - rows.begin] = {problem.points.real(row, 0, 0), problem.points.real(row, 1, 0)};
-        }
-        Point* const end = points + rows.size();
-        least_rectangle({points, end}, end).write(problem.boxes, set);
-      }
-    });
-  });
+  context.run((Checked(problem.point_count) * (2 * kSizeOf<Point>)).value(),
+              [&](std::byte* scratch) {
+                for (int64_t row = 0; problem.offsets.given() && row <= problem.sets; ++row) {
+                  if (!problem.is_bad_offset(row)) continue;
+                  reject_offset(row, problem.offsets.integer(row), problem.point_count);
+                }
+                Executor& executor = context.executor();
+                const int workers =
+                    executor.workers_for((Checked(problem.point_count) + problem.sets) * 100);
+                const int64_t tasks = std::min<int64_t>(problem.sets, 16 * workers);
+                executor.parallel_for(tasks, workers, [&](int64_t task, int) {
+                  const Range sets = even_part(problem.sets, tasks, task);
+                  // A task has the memory of all its sets. Each uses the start of that, which stays
+                  // in cache.
+                  Point* const points =
+                      reinterpret_cast<Point*>(scratch) + 2 * problem.set(sets.begin).begin;
+                  for (int64_t set = sets.begin; set < sets.end; ++set) {
+                    const Range rows = problem.set(set);
+                    for (int64_t row = rows.begin; row < rows.end; ++row) {
+                      points[row - rows.begin] = {problem.points.real(row, 0, 0),
+                                                  problem.points.real(row, 1, 0)};
+                    }
+                    Point* const end = points + rows.size();
+                    least_rectangle({points, end}, end).write(problem.boxes, set);
+                  }
+                });
+              });
 }
 
 }  // namespace askew::geometry

@@ -17,32 +17,46 @@
 
 namespace askew::geometry {
 
-// A shape as an interval on each of four axes. Float32 needs no margin here: rounding keeps numbers
-// in order, so closed intervals that meet still do after it.
+// A shape as an interval on each of four axes: x and y in float32, and its size and label in 16
+// bits. That needs no margin: rounding keeps numbers in order, so closed intervals that meet still
+// do.
 struct Reach {
-  enum Axis { kX, kY, kSize, kLabel, kAxes };
+  enum Axis { kX, kY };
+  enum Trait { kSize, kLabel };
 
-  FixedArray<float, kAxes> low;
-  FixedArray<float, kAxes> high;
+  struct Short {
+    uint16_t low;
+    uint16_t high;
+  };
+
+  FixedArray<float, 2> low;
+  FixedArray<float, 2> high;
+  FixedArray<Short, 2> traits;
 
   // That of a dead shape.
   ASKEW_HOST_DEVICE static Reach none() {
     constexpr auto kFar = static_cast<float>(kInfinity);
-    return {{{kFar, kFar, kFar, kFar}}, {{-kFar, -kFar, -kFar, -kFar}}};
+    return {{{kFar, kFar}}, {{-kFar, -kFar}}, {{{UINT16_MAX, 0}, {UINT16_MAX, 0}}}};
   }
 
   ASKEW_HOST_DEVICE static Reach of(Point least, Point most, double least_size, double most_size) {
     const auto narrow = [](double value) { return static_cast<float>(value); };
-    return {{{narrow(least.x), narrow(least.y), narrow(least_size), 0}},
-            {{narrow(most.x), narrow(most.y), narrow(most_size), 0}}};
+    // The bits of floats that are not negative are in order too.
+    const auto shorten = [&](double size) {
+      return static_cast<uint16_t>(std::bit_cast<uint32_t>(narrow(greater(size, 0))) >> 15);
+    };
+    return {{{narrow(least.x), narrow(least.y)}},
+            {{narrow(most.x), narrow(most.y)}},
+            {{{shorten(least_size), shorten(most_size)}, {0, 0}}}};
   }
 
-  ASKEW_HOST_DEVICE bool empty() const { return low[kLabel] > high[kLabel]; }
+  ASKEW_HOST_DEVICE bool empty() const { return traits[kLabel].low > traits[kLabel].high; }
 
-  // On every axis but the label's.
+  // On every axis but the label's. An empty reach meets none.
   ASKEW_HOST_DEVICE bool meets(const Reach& other) const {
     const auto on = [&](Axis i) { return low[i] <= other.high[i] && other.low[i] <= high[i]; };
-    return on(kX) && on(kY) && on(kSize);
+    return on(kX) && on(kY) && traits[kSize].low <= other.traits[kSize].high &&
+           other.traits[kSize].low <= traits[kSize].high;
   }
 };
 
@@ -62,7 +76,7 @@ struct IouMeasure {
       : bar(threshold), cut(threshold / (1 + threshold) / kMargin) {}
 
   ASKEW_HOST_DEVICE Reach reach_of(Point least, Point most, double area) const {
-    return Reach::of(least, most, greater(area * bar, 0), area * kMargin);
+    return Reach::of(least, most, area * bar, area * kMargin);
   }
 };
 
@@ -76,8 +90,8 @@ struct BoxIou : IouMeasure {
   ASKEW_HOST_DEVICE Reach reach(const Box& box, Point origin) const {
     const Point half{uncut(box.width * box.cos, box.height * box.sin),
                      uncut(box.width * box.sin, box.height * box.cos)};
-    const Point centre{box.x, box.y};
-    return reach_of(centre - half - origin, centre + half - origin, box.width * box.height);
+    const Point centre = box.anchor();
+    return reach_of(centre - half - origin, centre + half - origin, box.area);
   }
 
  private:
@@ -103,13 +117,36 @@ struct QuadIou : IouMeasure {
                       lesser(lesser(p0.y, p1.y), lesser(p2.y, p3.y))};
     const Point most{greater(greater(p0.x, p1.x), greater(p2.x, p3.x)),
                      greater(greater(p0.y, p1.y), greater(p2.y, p3.y))};
-    const double area = quad.seen_from(p0, scale).area();
+    const Quad unit = quad.seen_from(p0, scale);
+    const double area = unit.area();
     const Point size = most * scale - least * scale;
-    // A slice from one end holds no more than its rectangle does, nor more of the area than the
-    // same slice from the base of a triangle.
-    const double by_rectangle = lesser(cut * area / (size.x * size.y), cut);
-    const Point depth = size * (greater(by_rectangle, 1 - std::sqrt(1 - cut)) / scale);
-    return reach_of(least + depth - origin, most - depth - origin, area / scale / scale);
+
+    // A slice from one end holds no more than the wedge of the corner there does: its depth squared
+    // over twice the wedge's sharpness.
+    Point sharp_low{};
+    Point sharp_high{};
+    const auto consider = [&](Point before, Point corner, Point after) {
+      const Point a = after - corner;
+      const Point b = before - corner;
+      const Point sharpness = Point{a.x * b.x, a.y * b.y} * (a.cross(b) > 0 ? 1 / a.cross(b) : 0);
+      sharp_low = {greater(a.x > 0 ? sharpness.x : 0, sharp_low.x),
+                   greater(a.y > 0 ? sharpness.y : 0, sharp_low.y)};
+      sharp_high = {greater(a.x < 0 ? sharpness.x : 0, sharp_high.x),
+                    greater(a.y < 0 ? sharpness.y : 0, sharp_high.y)};
+    };
+    consider(unit.p3, unit.p0, unit.p1);
+    consider(unit.p0, unit.p1, unit.p2);
+    consider(unit.p1, unit.p2, unit.p3);
+    consider(unit.p2, unit.p3, unit.p0);
+    // Nor does it hold more than its bounding rectangle.
+    const Point by_bounds = size * lesser(cut * area / (size.x * size.y), cut);
+    const auto depth = [&](Point sharpness) {
+      return Point{clamped(std::sqrt(2 * cut * area * sharpness.x), by_bounds.x, 0.5 * size.x),
+                   clamped(std::sqrt(2 * cut * area * sharpness.y), by_bounds.y, 0.5 * size.y)} *
+             (1 / scale);
+    };
+    return reach_of(least + depth(sharp_low) - origin, most - depth(sharp_high) - origin,
+                    area / scale / scale);
   }
 };
 
@@ -145,15 +182,16 @@ struct ProbIou {
                                (a1 * a2 + b1 * b2) * square(u1.cross(u2));
     const double form = b1 * square(u1.dot(offset)) + a1 * square(u1.cross(offset)) +
                         b2 * square(u2.dot(offset)) + a2 * square(u2.cross(offset));
-    const double areas = p.width * p.height * (q.width * q.height) * (1.0 / 36);
+    const double areas = p.area * q.area * (1.0 / 36);
     return -(determinant / (areas + kEpsilon) + kEpsilon) *
            capped_exp(form / (2 * (determinant + kEpsilon)));
   }
 
   // An offset s along x makes form / determinant at least s^2 over the sum of the two variances
-  // along x. The epsilon weakens that by the factor `damping`, which is near 1 unless a box is tiny.
+  // along x. The epsilon weakens that by the factor `damping`, which is near 1 unless a box is
+  // tiny.
   ASKEW_HOST_DEVICE Reach reach(const Box& box, Point origin) const {
-    const double root = box.width * box.height / 12;  // Of the box's own determinant.
+    const double root = box.area / 12;  // Of the box's own determinant.
     const double excess = kEpsilon / (root * root);
     const double damping = 1 + excess;
     constexpr double kMostLog = 16.2;  // -ln(e) and so, like `excess`, above the logarithm's part.
@@ -163,7 +201,7 @@ struct ProbIou {
     };
     const Point half{half_along({box.width * box.cos, box.height * box.sin}),
                      half_along({box.width * box.sin, box.height * box.cos})};
-    const Point centre{box.x, box.y};
+    const Point centre = box.anchor();
     // The determinant is at least the square of the sum of the two roots.
     const double largest_root = ((4 * limit - 2) * root + std::sqrt(limit * kEpsilon)) * kMargin;
     return Reach::of(centre - half - origin, centre + half - origin, root, largest_root);
@@ -189,13 +227,13 @@ using NumbersOf = FixedArray<double, kSizeOf<Shape> / kSizeOf<double>>;
 // last bit.
 template <class Shape>
 ASKEW_HOST_DEVICE bool out_of_order(const Shape& a, const Shape& b) {
+  if (a.anchor().x != b.anchor().x) [[likely]] {
+    return b.anchor().x < a.anchor().x;
+  }
   const auto first = std::bit_cast<NumbersOf<Shape>>(a);
   const auto second = std::bit_cast<NumbersOf<Shape>>(b);
-  if (first[0] != second[0]) [[likely]] {
-    return second[0] < first[0];
-  }
   bool result = false;
-  for (int64_t i = kSizeOf<Shape> / kSizeOf<double> - 1; i > 0; --i) {
+  for (int64_t i = 0; i < kSizeOf<Shape> / kSizeOf<double>; ++i) {
     result = first[i] != second[i] ? second[i] < first[i] : result;
   }
   return result;

@@ -63,10 +63,10 @@ Point typical_point(const NmsProblem& problem) {
   return problem.entries > 0 ? Point{median(0), median(1)} : Point{};
 }
 
-// A number of 24 bits, which float32 holds. Small labels are their own, and others seldom share one.
-float label_axis(int64_t label) {
+// Small labels are their own, and others seldom share one.
+uint16_t short_label(int64_t label) {
   const auto bits = static_cast<uint64_t>(label);
-  return static_cast<float>((bits ^ (bits >> 24) * 0x9E37'79B9'7F4A'7C15 >> 40) & 0xFF'FFFF);
+  return static_cast<uint16_t>(bits ^ (bits >> 16) * 0x9E37'79B9'7F4A'7C15 >> 48);
 }
 
 const std::byte* address_of(const NmsProblem& problem, int32_t index) {
@@ -97,13 +97,12 @@ void prepare(const NmsProblem& problem, const Measure& measure, Point origin,
     prefetch(address_of(problem, coming), 0);
     const int32_t index = ranking[rank].index;
     const Shape shape = Shape::read(problem.shapes, index);
-    Reach reach = reach_of(measure, shape, origin);
-    if (entries.labels != nullptr && !shape.dead()) {
-      entries.labels[rank] = problem.labels.integer(index);
-      reach.low[Reach::kLabel] = reach.high[Reach::kLabel] = label_axis(entries.labels[rank]);
-    }
     entries.shapes[rank] = shape;
-    entries.reaches[rank] = reach;
+    entries.reaches[rank] = reach_of(measure, shape, origin);
+    if (entries.labels != nullptr && !shape.dead()) {
+      const int64_t label = entries.labels[rank] = problem.labels.integer(index);
+      entries.reaches[rank].traits[Reach::kLabel] = {short_label(label), short_label(label)};
+    }
     entries.struck[rank] = false;
   }
 }
@@ -122,28 +121,50 @@ class Striker {
   // Strikes what the next few entries from `begin` cover. Returns the rank after them, before which
   // all is settled.
   int32_t advance(int32_t begin) {
-    constexpr int32_t kSearchers = 64;
     Visits visits;
     int32_t end = begin;
     for (; end < entries_.count() && visits.count < kSearchers; ++end) {
       visits.ranks[visits.count] = end;
       visits.places[visits.count] = 0;
-      visits.count += static_cast<int>(may_strike(end)) & static_cast<int>(!entries_.reaches[end].empty());
+      visits.count +=
+          static_cast<int>(may_strike(end)) & static_cast<int>(!entries_.reaches[end].empty());
     }
     descend(tree_.top(), visits);
     strike();
     return end;
   }
 
+  // Where every entry strikes, they can go in any order. That of the tree stays in cache. Those
+  // that go together are from far apart, or they would all measure the same neighbours.
+  void strike_all() {
+    static_assert(!Measure::kGreedy);
+    const std::span<const Keyed> all = tree_.entries();
+    const size_t rounds = (all.size() + kSearchers - 1) / kSearchers;
+    for (size_t round = 0; round < rounds; ++round) {
+      Visits visits;
+      for (size_t slot = round; slot < all.size(); slot += rounds) {
+        const Keyed entry = all[slot];
+        visits.ranks[visits.count] = entry.index;
+        visits.places[visits.count++] = 0;
+        prefetch(reinterpret_cast<const std::byte*>(entries_.reaches + entry.index), 0);
+        prefetch(reinterpret_cast<const std::byte*>(entries_.shapes + entry.index), 0);
+      }
+      descend(tree_.top(), visits);
+    }
+    strike();
+  }
+
  private:
+  static constexpr int32_t kSearchers = 64;
+
   bool may_strike(int32_t rank) const { return !Measure::kGreedy || !entries_.struck[rank]; }
 
   // NOLINTNEXTLINE(misc-no-recursion): as deep as the tree.
-  void descend(int level, const Visits& visits) {
+  void descend(int level, Visits& visits) {
+    kernels_.sift(tree_.level(level), entries_.reaches, entries_.labels != nullptr, visits);
     for (int32_t next = 0; next < visits.count;) {
       Visits found;
-      next = kernels_.sift(tree_.level(level), entries_.reaches, entries_.labels != nullptr, visits,
-                           next, found);
+      next = kernels_.follow(visits, next, found);
       level > 0 ? descend(level - 1, found) : pair_up(found);
     }
   }
@@ -166,13 +187,13 @@ class Striker {
 
   void strike() {
     kernels_.measure(pairs_);
-    FixedArray<int, Pairs<Measure>::kCapacity> covering;
-    int count = 0;
+    static_assert(Pairs<Measure>::kCapacity <= 64);
+    uint64_t covering = 0;
     for (int i = 0; i < pairs_.count; ++i) {
-      covering[count] = i;
-      count += pairs_.closeness[i] > bar_ ? 1 : 0;
+      covering |= static_cast<uint64_t>(pairs_.closeness[i] > bar_) << i;
     }
-    for (const int i : std::span(covering.begin(), covering.begin() + count)) {
+    for (; covering != 0; covering &= covering - 1) {
+      const int i = std::countr_zero(covering);
       const int32_t other = tree_.rank_at(slots_[i]);
       if (other < 0 || !may_strike(ranks_[i])) continue;
       entries_.struck[other] = true;
@@ -191,14 +212,22 @@ class Striker {
 };
 
 template <class Measure, class Shape>
-void write_kept(const NmsProblem& problem, const Entries<Shape>& entries, Striker<Measure> striker) {
-  int64_t kept = 0;
-  for (int32_t rank = 0; rank < entries.count() && kept < problem.max_kept;) {
-    for (const int32_t end = striker.advance(rank); rank < end && kept < problem.max_kept; ++rank) {
-      // The next entry overwrites one that is struck, which saves a branch that is hard to foresee.
-      if (kept < problem.capacity) problem.indices.at<int64_t>(kept) = entries.ranking.data()[rank].index;
-      kept += entries.struck[rank] ? 0 : 1;
+void write_kept(const NmsProblem& problem, const Entries<Shape>& entries,
+                Striker<Measure> striker) {
+  int32_t settled = 0;
+  if constexpr (!Measure::kGreedy) {
+    if (problem.max_kept >= entries.count()) {  // Otherwise the order of rank can stop early.
+      striker.strike_all();
+      settled = entries.count();
     }
+  }
+  int64_t kept = 0;
+  for (int32_t rank = 0; rank < entries.count() && kept < problem.max_kept; ++rank) {
+    if (rank == settled) settled = striker.advance(rank);
+    // The next entry overwrites one that is struck, which saves a branch that is hard to foresee.
+    if (kept < problem.capacity)
+      problem.indices.at<int64_t>(kept) = entries.ranking.data()[rank].index;
+    kept += entries.struck[rank] ? 0 : 1;
   }
   for (int64_t i = kept; i < problem.capacity; ++i) problem.indices.at<int64_t>(i) = -1;
   problem.count.at<int64_t>(0) = kept;

@@ -1,4 +1,5 @@
-// Points in float64, and an exact test of which way three of them turn. Both back ends compile this.
+// Points in float64, and an exact test of which way three of them turn. Both back ends compile
+// this.
 #pragma once
 
 #include <bit>

@@ -14,7 +14,8 @@ namespace {
 int64_t check_list_shape(Kind kind, const Shape& shape, const char* name, char rows) {
   const bool boxes = kind == Kind::kBoxes;
   if (shape != (boxes ? Shape::of(shape[0], kRectNumbers) : Shape::of(shape[0], 4, 2))) {
-    reject("%s: expected [%c,%s], got %s", name, rows, boxes ? "5" : "4,2", ListText(shape).c_str());
+    reject("%s: expected [%c,%s], got %s", name, rows, boxes ? "5" : "4,2",
+           ListText(shape).c_str());
   }
   return shape[0];
 }
@@ -33,6 +34,7 @@ Cells cells_of(const View& view, int64_t grid_rank) {
               .image_stride = is_map ? view.strides[0] : 0,
               .row_stride = is_map ? view.strides[1] : 0,
               .column_stride = view.strides[grid_rank - 1],
+              .packed = true,
               .dense = true};
   if (view.shape.empty()) return cells;
   const bool quads = view.shape.rank == grid_rank + 2;
@@ -42,7 +44,9 @@ Cells cells_of(const View& view, int64_t grid_rank) {
   }
   const Axes dense = row_major_strides(view.shape);
   for (int64_t axis = 0; axis < view.shape.rank; ++axis) {
-    cells.dense = cells.dense && (view.shape[axis] == 1 || view.strides[axis] == dense[axis]);
+    if (view.shape[axis] == 1 || view.strides[axis] == dense[axis]) continue;
+    cells.dense = false;
+    cells.packed = cells.packed && axis < grid_rank - 1;
   }
   return cells;
 }
@@ -179,7 +183,8 @@ NmsProblem NmsProblem::check(const NmsTensors& tensors, const NmsOptions& option
   require_device({labels, &indices, &count}, device);
   const int64_t entries = check_list_shape(kind, shapes.shape, shapes.name, 'K');
   if (entries > kMaxEntries) {
-    reject("%s: expected at most %" PRId64 " rows, got %" PRId64, shapes.name, kMaxEntries, entries);
+    reject("%s: expected at most %" PRId64 " rows, got %" PRId64, shapes.name, kMaxEntries,
+           entries);
   }
   require_shape(scores, Shape::of(entries));
   check_index(labels, entries);

@@ -20,6 +20,12 @@ enum class Method : int32_t { kIou = 1, kProbIou = 2 };
 inline constexpr int kRectNumbers = 5;
 inline constexpr int kQuadNumbers = 8;
 
+struct Place {
+  int64_t image;
+  int64_t row;
+  int64_t column;
+};
+
 // A tensor with a rectangle or a quad in each cell of a grid. A list is a grid of one row.
 struct Cells {
   void* data = nullptr;
@@ -27,12 +33,27 @@ struct Cells {
   int64_t row_stride = 0;
   int64_t column_stride = 0;
   FixedArray<int64_t, kQuadNumbers> offsets{};  // Of each number, from its cell's first.
-  bool dense = false;                           // Row-major, with no gaps.
+  bool packed = false;                          // Each row is row-major, with no gaps.
+  bool dense = false;                           // So is the whole.
 
   template <class Real>
-  ASKEW_HOST_DEVICE Real* at(int64_t image, int64_t row, int64_t column) const {
+  ASKEW_HOST_DEVICE Real* at(Place place) const {
     return static_cast<Real*>(data) +
-           (image * image_stride + row * row_stride + column * column_stride);
+           (place.image * image_stride + place.row * row_stride + place.column * column_stride);
+  }
+
+  template <class Real, int kCount>
+  ASKEW_HOST_DEVICE FixedArray<Real, kCount> read(Place place) const {
+    const Real* const first = at<Real>(place);
+    FixedArray<Real, kCount> numbers;
+    for (int k = 0; k < kCount; ++k) numbers[k] = first[offsets[k]];
+    return numbers;
+  }
+
+  template <class Real, int64_t kCount>
+  ASKEW_HOST_DEVICE void write(Place place, const FixedArray<Real, kCount>& numbers) const {
+    Real* const first = at<Real>(place);
+    for (int k = 0; k < kCount; ++k) first[offsets[k]] = numbers[k];
   }
 };
 
@@ -48,6 +69,12 @@ struct CornersProblem {
   Cells rects;
   Cells quads;       // Or their gradient.
   Cells grad_rects;  // Only for kMapGradient.
+
+  // Cells are counted row by row.
+  ASKEW_HOST_DEVICE Place place_of(int64_t cell) const {
+    const int64_t row = cell / width;
+    return {row / height, row % height, cell - row * width};
+  }
 
   static Shape map_output_shape(const Shape& rrects);
   static Shape list_output_shape(const Shape& boxes);

@@ -54,6 +54,7 @@ struct Quad {
   }
 
   ASKEW_HOST_DEVICE bool dead() const { return scale == 0; }
+  ASKEW_HOST_DEVICE Point anchor() const { return p0; }
   ASKEW_HOST_DEVICE double area() const { return 0.5 * (p2 - p0).cross(p3 - p1); }
 
   // Measured from `origin`, then scaled by a power of two.

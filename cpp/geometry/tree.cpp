@@ -87,11 +87,12 @@ std::span<Keyed> arrange(std::span<const Reach> reaches, Keyed* list, Keyed* spa
   const auto usual = static_cast<uint32_t>(total_log / static_cast<int64_t>(count));
   const uint32_t shift = kClassWidth * 3 / 2 - usual % kClassWidth;
   for (Keyed& item : items) {
-    const auto label = static_cast<uint32_t>(reaches.data()[item.index].low[Reach::kLabel]);
+    const uint32_t label = reaches.data()[item.index].traits[Reach::kLabel].low;
     item.key = label << 8 | (item.key + shift) / kClassWidth;
   }
   sort_by_key(items, spare);
-  for_each_run(items, Bundle::kLanes, [&](auto run) { order_by_place(run, reaches.data(), spare); });
+  for_each_run(items, Bundle::kLanes,
+               [&](auto run) { order_by_place(run, reaches.data(), spare); });
   return items;
 }
 
@@ -101,29 +102,22 @@ int32_t last_of(const Bundle& bundle) {
   return last;
 }
 
-Reach bounds_of(const Bundle& bundle) {
-  Reach bounds = Reach::none();
-  for (int axis = 0; axis < Reach::kAxes; ++axis) {
-    for (int lane = 0; lane < Bundle::kLanes; ++lane) {
-      bounds.low[axis] = std::min(bounds.low[axis], bundle.axes[axis].low[lane]);
-      bounds.high[axis] = std::max(bounds.high[axis], bundle.axes[axis].high[lane]);
-    }
-  }
-  return bounds;
+int64_t bundles_over(int64_t lanes) {
+  return std::max<int64_t>(ceil_div(lanes, Bundle::kLanes), 1);
 }
-
-int64_t bundles_over(int64_t lanes) { return std::max<int64_t>(ceil_div(lanes, Bundle::kLanes), 1); }
 
 }  // namespace
 
 int64_t Tree::bundles_for(int64_t entries) {
   int64_t total = 1;
-  for (int64_t count = bundles_over(entries); count > 1; count = bundles_over(count)) total += count;
+  for (int64_t count = bundles_over(entries); count > 1; count = bundles_over(count))
+    total += count;
   return total;
 }
 
-Tree::Tree(std::span<const Reach> reaches, Bundle* bundles, Keyed* items, Keyed* spare) {
-  int64_t lanes = std::ssize(arrange(reaches, items, spare));
+Tree::Tree(std::span<const Reach> reaches, Bundle* bundles, Keyed* items, Keyed* spare)
+    : entries_(arrange(reaches, items, spare)) {
+  int64_t lanes = std::ssize(entries_);
   for (;; ++top_) {
     levels_[top_] = bundles;
     const int64_t count = bundles_over(lanes);
@@ -133,7 +127,7 @@ Tree::Tree(std::span<const Reach> reaches, Bundle* bundles, Keyed* items, Keyed*
       if (i >= lanes) {
         bundle.set(lane, Reach::none(), -1);
       } else if (top_ > 0) {
-        bundle.set(lane, bounds_of(levels_[top_ - 1][i]), last_of(levels_[top_ - 1][i]));
+        bundle.set(lane, levels_[top_ - 1][i].bounds(), last_of(levels_[top_ - 1][i]));
       } else {
         const Reach* const coming = reaches.data() + items[std::min(i + 16, lanes - 1)].index;
         prefetch(reinterpret_cast<const std::byte*>(coming), 0);

@@ -18,9 +18,11 @@ class Tree {
  public:
   static int64_t bundles_for(int64_t entries);
 
-  // Holds each rank whose reach is not empty. `items` and `spare` have room for all ranks, and are
-  // used only here.
+  // Holds each rank whose reach is not empty. `items` and `spare` have room for all ranks.
   Tree(std::span<const Reach> reaches, Bundle* bundles, Keyed* items, Keyed* spare);
+
+  // The rank that each slot started with.
+  std::span<const Keyed> entries() const { return entries_; }
 
   // The leaves are level 0. The top has one bundle.
   int top() const { return top_; }
@@ -41,6 +43,7 @@ class Tree {
     return levels_[level][lane / Bundle::kLanes].last[lane % Bundle::kLanes];
   }
 
+  std::span<const Keyed> entries_;
   FixedArray<Bundle*, kMaxLevels> levels_{};
   int top_ = 0;
 };

@@ -113,7 +113,8 @@ void measure_all(Context& context, const IouProblem& problem, const Measure& mea
 }  // namespace
 
 void iou_on_gpu(Context& context, const IouProblem& problem) {
-  with_iou_of(problem.kind, 0, [&](const auto& measure) { measure_all(context, problem, measure); });
+  with_iou_of(problem.kind, 0,
+              [&](const auto& measure) { measure_all(context, problem, measure); });
 }
 
 }  // namespace askew::geometry

@@ -30,7 +30,8 @@ struct State {
   int32_t* order;
   bool* struck;
   Word* kept;
-  Word* covers;  // For each word of the chunk and each of its entries, the ranks there that cover it.
+  Word*
+      covers;  // For each word of the chunk and each of its entries, the ranks there that cover it.
 };
 
 __global__ void start_kernel(const __grid_constant__ NmsProblem problem, const State state) {
@@ -81,9 +82,8 @@ __global__ void __launch_bounds__(kBlockThreads)
     const bool open = Measure::kGreedy && first >= chunk.begin;
     const Reach reach = list.reaches[rank];
     Word near = 0;
-    for (int i = 0; i < kWordRanks && first + i < rank && !reach.empty(); ++i) {
-      const Reach& other = list.reaches[first + i];
-      if (reach.meets(other) && !other.empty()) near |= Word{1} << i;
+    for (int i = 0; i < kWordRanks && first + i < rank; ++i) {
+      if (reach.meets(list.reaches[first + i])) near |= Word{1} << i;
     }
     if (Measure::kGreedy && !open) near &= state.kept[first / kWordRanks];
 
@@ -94,7 +94,8 @@ __global__ void __launch_bounds__(kBlockThreads)
       const auto* const a = list.shapes + first + i;
       const auto* const b = list.shapes + rank;
       const bool exchange = out_of_order(*a, *b);
-      if (Measure::closeness(*(exchange ? b : a), *(exchange ? a : b)) > bar) covering |= Word{1} << i;
+      if (Measure::closeness(*(exchange ? b : a), *(exchange ? a : b)) > bar)
+        covering |= Word{1} << i;
     }
     if (open) {
       state.covers[item - chunk.begin / kWordRanks * kChunkRanks] = covering;
@@ -156,11 +157,10 @@ void suppress(Context& context, const NmsProblem& problem, const Measure& measur
       layout.add(std::min<int64_t>(words, kChunkRanks / kWordRanks) * kChunkRanks * kSizeOf<Word>);
 
   cuda::run(context, layout.bytes(), [&](cudaStream_t stream, std::byte* scratch) {
-    const State state{reinterpret_cast<uint64_t*>(scratch + keys),
-                      reinterpret_cast<int32_t*>(scratch + order),
-                      reinterpret_cast<bool*>(scratch + struck),
-                      reinterpret_cast<Word*>(scratch + kept),
-                      reinterpret_cast<Word*>(scratch + covers)};
+    const State state{
+        reinterpret_cast<uint64_t*>(scratch + keys), reinterpret_cast<int32_t*>(scratch + order),
+        reinterpret_cast<bool*>(scratch + struck), reinterpret_cast<Word*>(scratch + kept),
+        reinterpret_cast<Word*>(scratch + covers)};
     const List list = List::at(scratch + shapes, entries);
     cuda::launch_threads(stream, std::max({entries, problem.capacity, int64_t{1}}), start_kernel,
                          problem, state);

@@ -76,7 +76,8 @@ __global__ void rects_kernel(const __grid_constant__ RectProblem problem, const 
     __syncthreads();
     const auto extent = std::bit_cast<double>(largest);
     const double scale = unit_scale(extent);
-    for (int64_t i = thread_in_block(); i < count; i += kBlockThreads) points[i] = points[i] * scale;
+    for (int64_t i = thread_in_block(); i < count; i += kBlockThreads)
+      points[i] = points[i] * scale;
     __syncthreads();
     sort_points(points, count);
     if (thread_in_block() != 0) continue;
@@ -108,14 +109,14 @@ void rects_on_gpu(Context& context, const RectProblem& problem) {
   ScratchLayout layout;
   const int64_t points = layout.add(Checked(problem.point_count) * (2 * kSizeOf<Point>));
   const int64_t flag = layout.add(kSizeOf<bool>);
-  cuda::run_checking(
-      context, layout.bytes(), [&](cudaStream_t stream, std::byte* scratch, cuda::LateError* error) {
-        auto* const refused = reinterpret_cast<bool*>(scratch + flag);
-        cuda::launch_blocks(stream, 1, check_offsets_kernel, problem, refused,
-                            cuda::Raise{reject_offset}, error);
-        cuda::launch_blocks(stream, problem.sets, rects_kernel, problem, refused,
-                            reinterpret_cast<Point*>(scratch + points));
-      });
+  cuda::run_checking(context, layout.bytes(),
+                     [&](cudaStream_t stream, std::byte* scratch, cuda::LateError* error) {
+                       auto* const refused = reinterpret_cast<bool*>(scratch + flag);
+                       cuda::launch_blocks(stream, 1, check_offsets_kernel, problem, refused,
+                                           cuda::Raise{reject_offset}, error);
+                       cuda::launch_blocks(stream, problem.sets, rects_kernel, problem, refused,
+                                           reinterpret_cast<Point*>(scratch + points));
+                     });
 }
 
 }  // namespace askew::geometry

@@ -30,7 +30,9 @@ Array rows_of(Dims row, std::vector<double> numbers) {
 }  // namespace
 
 Calls Calls::with_random_layouts(askew_dtype dtype, Random& random) {
-  const auto pick = [&] { return random.one_in(2) ? Layout::kPlanar : random.pick(kOutputLayouts); };
+  const auto pick = [&] {
+    return random.one_in(2) ? Layout::kPlanar : random.pick(kOutputLayouts);
+  };
   return {dtype, pick(), pick()};
 }
 
@@ -78,12 +80,14 @@ Array Calls::iou(const Array& a, const Array& b, bool aligned) const {
   askew_iou_options options = ASKEW_IOU_OPTIONS_INIT;
   options.aligned = aligned ? 1 : 0;
   const askew_shape b_shape = to_shape(b.shape());
-  const auto query = are_boxes(a) ? askew_box_iou_rotated_output_shape : askew_quad_iou_output_shape;
-  const auto output = DeviceTensor::output(shape_from(query, a, &b_shape, &options), dtype, outputs);
+  const auto query =
+      are_boxes(a) ? askew_box_iou_rotated_output_shape : askew_quad_iou_output_shape;
+  const auto output =
+      DeviceTensor::output(shape_from(query, a, &b_shape, &options), dtype, outputs);
   const DeviceTensor first = input(a);
   const DeviceTensor second = input(b);
-  must((are_boxes(a) ? askew_box_iou_rotated : askew_quad_iou)(context.get(), first.get(),
-                                                               second.get(), &options, output.get()));
+  must((are_boxes(a) ? askew_box_iou_rotated : askew_quad_iou)(
+      context.get(), first.get(), second.get(), &options, output.get()));
   return output.fetch(context);
 }
 
@@ -95,8 +99,9 @@ Indices Calls::nms_into(const Array& shapes, const Array& scores, const Nms& nms
   options.max_kept = nms.max_kept;
   const DeviceTensor given = input(shapes);
   const DeviceTensor ranked_by = input(scores);
-  const auto labels = nms.labels.count() > 0 ? DeviceTensor::input(nms.labels, index_dtype(), inputs)
-                                             : DeviceTensor();
+  const auto labels = nms.labels.count() > 0
+                          ? DeviceTensor::input(nms.labels, index_dtype(), inputs)
+                          : DeviceTensor();
   const auto indices = DeviceTensor::writable(Array({capacity}, -7), ASKEW_DTYPE_INT64, outputs);
   const auto count = DeviceTensor::output({1}, ASKEW_DTYPE_INT64);
   must((are_boxes(shapes) ? askew_nms_rotated : askew_nms_quads)(

@@ -32,7 +32,8 @@ TEST_CASE("the corners and gradient of one cell, by hand") {
   grad[41] = 2;
   const Array got = calls.rrect_gradient(grad, rrects);
   CHECK(is_close(list({got.end() - 5, got.end()}), list({1, 0, 0, -2, 6}), 1e-6));
-  CHECK(is_identical(calls.boxes_to_quads(boxes({5, 3, 4, 2, 0})), quads({3, 2, 7, 2, 7, 4, 3, 4})));
+  CHECK(
+      is_identical(calls.boxes_to_quads(boxes({5, 3, 4, 2, 0})), quads({3, 2, 7, 2, 7, 4, 3, 4})));
 }
 
 TEST_CASE("the corners of random maps and boxes, at angles of any size") {
@@ -42,14 +43,17 @@ TEST_CASE("the corners of random maps and boxes, at angles of any size") {
     const Dims shape{random.integer(0, 3), random.integer(1, 4), random.pick({1, 5, 32, 77}), 5};
     Array rrects = random.reals(shape, -50, 50);
     const double most_angle = random.pick({4.0, 4000.0, 5000.0, 1e30});
-    for (int64_t i = 4; i < rrects.count(); i += 5) rrects[i] = random.real(-most_angle, most_angle);
-    for (double& value : rrects) value = random.one_in(200) ? random.pick({kNan, kInfinity}) : value;
+    for (int64_t i = 4; i < rrects.count(); i += 5)
+      rrects[i] = random.real(-most_angle, most_angle);
+    for (double& value : rrects)
+      value = random.one_in(200) ? random.pick({kNan, kInfinity}) : value;
     rrects = rounded(rrects, dtype);
     const double cell_size = random.pick({0.1, 4.0});
     CHECK(is_close(calls.rrect_to_quads(rrects, cell_size),
                    reference::rrect_to_quads(rrects, cell_size), tolerance_of(dtype)));
     const Array rows = boxes({rrects.begin(), rrects.end()});
-    CHECK(is_close(calls.boxes_to_quads(rows), reference::boxes_to_quads(rows), tolerance_of(dtype)));
+    CHECK(
+        is_close(calls.boxes_to_quads(rows), reference::boxes_to_quads(rows), tolerance_of(dtype)));
   });
 }
 
@@ -100,8 +104,8 @@ TEST_CASE("least rectangles, by hand") {
 }
 
 TEST_CASE("the least rectangle of points that are in line, or almost") {
-  const Array box = Calls().min_area_rect(points({188.8991, 12.400669, 80.64467, -49.644814,
-                                                  469.59897, 173.28242, 690.4597, 299.86768}));
+  const Array box = Calls().min_area_rect(points(
+      {188.8991, 12.400669, 80.64467, -49.644814, 469.59897, 173.28242, 690.4597, 299.86768}));
   CHECK(is_close(list({box[0], box[1], box[2]}), list({385.552, 125.111, 702.875}), 2e-6));
   CHECK(box[3] < 0.001);
   CHECK(std::abs(box[4] - 0.52044) < 1e-5);
@@ -114,7 +118,8 @@ TEST_CASE("the least rectangle of points that are in line, or almost") {
   }
   CHECK(Calls{kFloat64}.min_area_rect(line)[3] == 0);
   for (const double unit : {0x1p-1000, 0x1p1000}) {
-    const Array got = Calls{kFloat64}.min_area_rect(points({0, 0, 6 * unit, 0, 2 * unit, 5 * unit}));
+    const Array got =
+        Calls{kFloat64}.min_area_rect(points({0, 0, 6 * unit, 0, 2 * unit, 5 * unit}));
     CHECK(is_identical(got, list({3 * unit, 2.5 * unit, 6 * unit, 5 * unit, 0})));
   }
 }
@@ -218,7 +223,8 @@ TEST_CASE("bad arguments for corners, rectangles and IoU are named, and nothing 
                    "b: expected [B,5], got [2,4,2]"));
   CHECK(is_refused(askew_quad_iou(context, t({2, 8}), t({2, 4, 2}), nullptr, t({2, 2})),
                    "a: expected [A,4,2], got [2,8]"));
-  CHECK(is_refused(askew_box_iou_rotated(context, five, five, nullptr, five), "output: expected no"));
+  CHECK(
+      is_refused(askew_box_iou_rotated(context, five, five, nullptr, five), "output: expected no"));
   options.aligned = 1;
   CHECK(is_refused(askew_box_iou_rotated(context, five, t({2, 5}), &options, t({5})),
                    "b: expected [5,5], as it is aligned"));
@@ -250,7 +256,8 @@ TEST_CASE("bad arguments for suppression are named, and nothing is written") {
   }
   CHECK(is_refused(with([](Call& c) { c.options.max_kept = -2; }), "max_kept"));
   CHECK(is_refused(with([](Call& c) { c.options.method = 3; }), "method"));
-  CHECK(fails(with([](Call& c) { c.options.reserved = 1; }), ASKEW_ERROR_UNSUPPORTED, {"reserved"}));
+  CHECK(
+      fails(with([](Call& c) { c.options.reserved = 1; }), ASKEW_ERROR_UNSUPPORTED, {"reserved"}));
   CHECK(is_refused(with([](Call& c) { c.function = askew_nms_quads; }), "quads: expected [K,4,2]"));
   CHECK(is_refused(with([&](Call& c) {
                      c.function = askew_nms_quads;
@@ -259,12 +266,14 @@ TEST_CASE("bad arguments for suppression are named, and nothing is written") {
                    }),
                    "method: expected ASKEW_NMS_METHOD_IOU for quads"));
   CHECK(is_refused(with([&](Call& c) { c.scores = t({4}); }), "scores: expected [3], got [4]"));
-  CHECK(is_refused(with([&](Call& c) { c.scores = t({3}, kFloat64); }), "scores: expected float32"));
+  CHECK(
+      is_refused(with([&](Call& c) { c.scores = t({3}, kFloat64); }), "scores: expected float32"));
   CHECK(is_refused(with([&](Call& c) { c.labels = t({3}); }), "labels: expected int32 or int64"));
   CHECK(is_refused(with([&](Call& c) { c.labels = t({2}, kInt64); }), "labels: expected [3]"));
   CHECK(is_refused(with([](Call& c) { c.labels = c.indices; }), "indices: expected no overlap"));
   CHECK(is_refused(with([&](Call& c) { c.indices = t({3}); }), "indices: expected int64"));
-  CHECK(is_refused(with([&](Call& c) { c.indices = t({3, 1}, kInt64); }), "indices: expected [cap"));
+  CHECK(
+      is_refused(with([&](Call& c) { c.indices = t({3, 1}, kInt64); }), "indices: expected [cap"));
   CHECK(is_refused(with([&](Call& c) { c.count = t({0}, kInt64); }), "count: expected [] or [1]"));
   CHECK(is_refused(with([](Call& c) { c.count = nullptr; }), "count"));
   const Tensor huge = make_view(good.shapes, 0, {int64_t{1} << 31, 5}, {0, 1});

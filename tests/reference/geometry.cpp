@@ -163,8 +163,9 @@ double probiou(const Array& a, int64_t i, const Array& b, int64_t j) {
   const double x = a[5 * i] - b[5 * j];
   const double y = a[5 * i + 1] - b[5 * j + 1];
   const double determinant = xx * yy - xy * xy;
-  const double distance = (yy * x * x + xx * y * y - 2 * xy * x * y) / (determinant + kEpsilon) / 4 +
-                          std::log(determinant / (roots + kEpsilon) + kEpsilon) / 2;
+  const double distance =
+      (yy * x * x + xx * y * y - 2 * xy * x * y) / (determinant + kEpsilon) / 4 +
+      std::log(determinant / (roots + kEpsilon) + kEpsilon) / 2;
   return 1 - std::sqrt(1 - std::exp(-std::clamp(distance, kEpsilon, 100.0)) + kEpsilon);
 }
 
@@ -208,7 +209,8 @@ Array min_area_rect(const Array& points) {
       }
       const Point centre = p + (least + most) / 2.0 * u;
       const Point size = most - least;
-      boxes.push_back(Array::of({5}, {centre.real(), centre.imag(), size.real(), size.imag(), angle}));
+      boxes.push_back(
+          Array::of({5}, {centre.real(), centre.imag(), size.real(), size.imag(), angle}));
     }
   }
   const auto area_of = [](const Array& box) { return box[2] * box[3]; };
