@@ -177,7 +177,9 @@ def _plain_loop() -> Any:
     with tempfile.TemporaryDirectory() as folder:
         source, library = Path(__file__).with_name("plain_corners.c"), f"{folder}/plain.so"
         compiler = os.environ.get("CC", "cc")
-        subprocess.run([compiler, "-O3", "-shared", "-fPIC", source, "-o", library, "-lm"], check=True)
+        subprocess.run(
+            [compiler, "-O3", "-shared", "-fPIC", source, "-o", library, "-lm"], check=True
+        )
         loop = ctypes.CDLL(library).plain_corners
     loop.argtypes = [ctypes.c_void_p, *[ctypes.c_int64] * 3, ctypes.c_float, ctypes.c_void_p]
     return loop
@@ -217,7 +219,7 @@ class Clouds:
 
 @dataclass(frozen=True)
 class _Areas:
-    """What the libraries' conventions leave to compare. It is worked out only if it is looked at."""
+    """What the libraries' conventions leave to compare. It is worked out only if looked at."""
 
     sizes: Any
 

@@ -187,15 +187,18 @@ struct ProbIou {
            capped_exp(form / (2 * (determinant + kEpsilon)));
   }
 
-  // An offset s along x makes form / determinant at least s^2 over the sum of the two variances
-  // along x. The epsilon weakens that by the factor `damping`, which is near 1 unless a box is
-  // tiny.
+  // Seen along one axis alone, two Gaussians are no further apart. Let their deviations there be p
+  // and q, and L = ln((p^2 + q^2) / 2pq). Then X is at least s^2 / 4(p^2 + q^2) + L / 2 for an
+  // offset s, and p^2 + q^2 is at most (p + q)^2 min(1, 1/2 + L/4). The worst L bounds s / (p + q).
   ASKEW_HOST_DEVICE Reach reach(const Box& box, Point origin) const {
     const double root = box.area / 12;  // Of the box's own determinant.
+    // The epsilon loosens both terms, though hardly at all unless a box is tiny.
     const double excess = kEpsilon / (root * root);
-    const double damping = 1 + excess;
-    constexpr double kMostLog = 16.2;  // -ln(e) and so, like `excess`, above the logarithm's part.
-    const double sigmas = (4 * distance + 2 * lesser(excess, kMostLog)) * damping / 12;
+    constexpr double kMostLog = 16.2;  // -ln(e)
+    const double x = distance + limit * excess;
+    const double tight = x < 1 ? 2 * x : 0.5 * (x + 1) * (x + 1);
+    const double loose = 4 * distance + 2 * lesser(excess, kMostLog);
+    const double sigmas = (limit * excess < 0.5 ? lesser(tight, loose) : loose) * (1 + excess) / 12;
     const auto half_along = [&](Point sides) {
       return lesser(std::sqrt(sigmas * sides.dot(sides)) * kMargin, kInfinity);
     };

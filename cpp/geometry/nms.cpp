@@ -121,6 +121,7 @@ class Striker {
   // Strikes what the next few entries from `begin` cover. Returns the rank after them, before which
   // all is settled.
   int32_t advance(int32_t begin) {
+    constexpr int32_t kSearchers = 64;
     Visits visits;
     int32_t end = begin;
     for (; end < entries_.count() && visits.count < kSearchers; ++end) {
@@ -134,29 +135,7 @@ class Striker {
     return end;
   }
 
-  // Where every entry strikes, they can go in any order. That of the tree stays in cache. Those
-  // that go together are from far apart, or they would all measure the same neighbours.
-  void strike_all() {
-    static_assert(!Measure::kGreedy);
-    const std::span<const Keyed> all = tree_.entries();
-    const size_t rounds = (all.size() + kSearchers - 1) / kSearchers;
-    for (size_t round = 0; round < rounds; ++round) {
-      Visits visits;
-      for (size_t slot = round; slot < all.size(); slot += rounds) {
-        const Keyed entry = all[slot];
-        visits.ranks[visits.count] = entry.index;
-        visits.places[visits.count++] = 0;
-        prefetch(reinterpret_cast<const std::byte*>(entries_.reaches + entry.index), 0);
-        prefetch(reinterpret_cast<const std::byte*>(entries_.shapes + entry.index), 0);
-      }
-      descend(tree_.top(), visits);
-    }
-    strike();
-  }
-
  private:
-  static constexpr int32_t kSearchers = 64;
-
   bool may_strike(int32_t rank) const { return !Measure::kGreedy || !entries_.struck[rank]; }
 
   // NOLINTNEXTLINE(misc-no-recursion): as deep as the tree.
@@ -215,12 +194,6 @@ template <class Measure, class Shape>
 void write_kept(const NmsProblem& problem, const Entries<Shape>& entries,
                 Striker<Measure> striker) {
   int32_t settled = 0;
-  if constexpr (!Measure::kGreedy) {
-    if (problem.max_kept >= entries.count()) {  // Otherwise the order of rank can stop early.
-      striker.strike_all();
-      settled = entries.count();
-    }
-  }
   int64_t kept = 0;
   for (int32_t rank = 0; rank < entries.count() && kept < problem.max_kept; ++rank) {
     if (rank == settled) settled = striker.advance(rank);

@@ -115,9 +115,8 @@ int64_t Tree::bundles_for(int64_t entries) {
   return total;
 }
 
-Tree::Tree(std::span<const Reach> reaches, Bundle* bundles, Keyed* items, Keyed* spare)
-    : entries_(arrange(reaches, items, spare)) {
-  int64_t lanes = std::ssize(entries_);
+Tree::Tree(std::span<const Reach> reaches, Bundle* bundles, Keyed* items, Keyed* spare) {
+  int64_t lanes = std::ssize(arrange(reaches, items, spare));
   for (;; ++top_) {
     levels_[top_] = bundles;
     const int64_t count = bundles_over(lanes);

@@ -21,9 +21,6 @@ class Tree {
   // Holds each rank whose reach is not empty. `items` and `spare` have room for all ranks.
   Tree(std::span<const Reach> reaches, Bundle* bundles, Keyed* items, Keyed* spare);
 
-  // The rank that each slot started with.
-  std::span<const Keyed> entries() const { return entries_; }
-
   // The leaves are level 0. The top has one bundle.
   int top() const { return top_; }
   const Bundle* level(int index) const { return levels_[index]; }
@@ -43,7 +40,6 @@ class Tree {
     return levels_[level][lane / Bundle::kLanes].last[lane % Bundle::kLanes];
   }
 
-  std::span<const Keyed> entries_;
   FixedArray<Bundle*, kMaxLevels> levels_{};
   int top_ = 0;
 };

@@ -11,13 +11,17 @@ SCORES = np.float32([3, 2, 1])
 
 
 class Place:
+    """Moves arrays to a device and back."""
+
     def __init__(self, device):
         self.device = device
 
     def put(self, array):
+        """An argument."""
         return array if self.device == "cpu" else askew.Tensor(array).to(self.device)
 
     def get(self, result):
+        """A result, which must be of the device's kind."""
         assert isinstance(result, np.ndarray if self.device == "cpu" else askew.Tensor)
         return askew.Tensor(result).to("cpu").numpy()
 
@@ -48,7 +52,9 @@ def test_boxes_and_their_quads_overlap_alike(on):
     want = np.array([[1, 0.6, 1 / 3], [0.6, 1, 0.6], [1 / 3, 0.6, 1]])
     assert_close(on.get(askew.box_iou_rotated(boxes, boxes)), want)
     assert_close(on.get(askew.quad_iou(quads, quads)), want)
-    assert_close(on.get(askew.box_iou_rotated(boxes, on.put(ROW[::-1]), True)), want[::-1].diagonal())
+    assert_close(
+        on.get(askew.box_iou_rotated(boxes, on.put(ROW[::-1]), True)), want[::-1].diagonal()
+    )
 
 
 def test_least_rectangles_of_one_set_and_of_many(on):

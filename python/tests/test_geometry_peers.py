@@ -44,7 +44,9 @@ def test_the_iou_of_skewed_quads_matches_opencv():
     quads = quads.astype("float32")
     hulls = [cv2.convexHull(quad) for quad in quads]
     areas = np.array([cv2.contourArea(hull) for hull in hulls])
-    shared = np.array([[cv2.intersectConvexConvex(a, b)[0] for b in hulls[20:]] for a in hulls[:20]])
+    shared = np.array(
+        [[cv2.intersectConvexConvex(a, b)[0] for b in hulls[20:]] for a in hulls[:20]]
+    )
     want = shared / (areas[:20, None] + areas[20:] - shared)
     assert_close(askew.quad_iou(quads[:20], quads[20:]), want)
 

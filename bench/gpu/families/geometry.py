@@ -94,7 +94,10 @@ def _iou(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
         _corners(torch.complex(x[:, 0], x[:, 1]), x[:, [3, 2, 3, 2, 4]] * halves) for x in (a, b)
     )
     shared = torch.cat(
-        [_area_inside(rows, second) + _area_inside(second, rows) for rows in first[:, None].split(256)]
+        [
+            _area_inside(rows, second) + _area_inside(second, rows)
+            for rows in first[:, None].split(256)
+        ]
     )
     return shared / ((a[:, 2] * a[:, 3])[:, None] + b[:, 2] * b[:, 3] - shared)
 

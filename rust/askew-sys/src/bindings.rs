@@ -40,6 +40,8 @@ pub const ASKEW_PADDING_CAUSAL: i32 = 3;
 pub const ASKEW_WEIGHT_LAYOUT_OIHW: i32 = 1;
 pub const ASKEW_WEIGHT_LAYOUT_HWIO: i32 = 2;
 pub const ASKEW_WEIGHT_LAYOUT_OHWI: i32 = 3;
+pub const ASKEW_NMS_METHOD_IOU: i32 = 1;
+pub const ASKEW_NMS_METHOD_PROBIOU: i32 = 2;
 pub const ASKEW_POOL_MAX: i32 = 1;
 pub const ASKEW_POOL_AVG: i32 = 2;
 pub const ASKEW_POOL_PNORM: i32 = 3;
@@ -251,6 +253,30 @@ pub struct DLManagedTensorVersioned {
 #[derive(Debug)]
 pub struct DLManagedTensor {
     _unused: [u8; 0],
+}
+///Start from ASKEW_IOU_OPTIONS_INIT.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_iou_options {
+    pub struct_size: i64,
+    ///1 compares two lists of one length row by row. Default 0: each row with every other.
+    pub aligned: i64,
+}
+///How suppression measures an overlap, and which entries may suppress.
+pub type askew_nms_method = i32;
+///Start from ASKEW_NMS_OPTIONS_INIT, then set `iou_threshold`.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_nms_options {
+    pub struct_size: i64,
+    ///< From 0 to 1. Required.
+    pub iou_threshold: f64,
+    ///The work stops when this many are kept. At least 0, or the default, -1: no limit.
+    pub max_kept: i64,
+    ///< Quads take only the default, ASKEW_NMS_METHOD_IOU.
+    pub method: askew_nms_method,
+    ///< 0.
+    pub reserved: i32,
 }
 /**What a window makes of its real taps `x`, and what each gets of the output's gradient `g`.
 A window with no real tap gives 0, and passes no gradient.*/
@@ -937,6 +963,154 @@ read-only, so a read-only tensor is refused.*/
     pub fn askew_tensor_to_dlpack_legacy(
         tensor: *const askew_tensor,
         managed: *mut *mut DLManagedTensor,
+    ) -> askew_status;
+    ///Gives the shape `[B, H, W, 4, 2]`.
+    pub fn askew_rrect_to_quads_output_shape(
+        rrects: *const askew_shape,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Turns a dense map of rotated rectangles into their corners. It uses no scratch memory.
+
+The cell in row y and column x has the anchor c = (x + 0.5, y + 0.5) * cell_size, and holds the
+distances T, R, B and L from there to the top, right, bottom and left sides, then the angle.
+Its corners are, with nothing clamped or reordered,
+
+c - L u - T v,   c + R u - T v,   c + R u + B v,   c - L u + B v
+
+@param rrects    `[B, H, W, 5]`. Give a planar map as a view with its axes permuted.
+@param cell_size Positive and finite. It does not scale the distances.
+@param quads     `[B, H, W, 4, 2]`.*/
+    pub fn askew_rrect_to_quads(
+        context: *mut askew_context,
+        rrects: *const askew_tensor,
+        cell_size: f64,
+        quads: *mut askew_tensor,
+    ) -> askew_status;
+    /**The gradient of askew_rrect_to_quads(), which does not depend on the cell size.
+@param grad_quads  `[B, H, W, 4, 2]`.
+@param grad_rrects Like `rrects`. Overwritten.*/
+    pub fn askew_rrect_to_quads_backward(
+        context: *mut askew_context,
+        grad_quads: *const askew_tensor,
+        rrects: *const askew_tensor,
+        grad_rrects: *mut askew_tensor,
+    ) -> askew_status;
+    ///Gives the shape `[K, 4, 2]`.
+    pub fn askew_boxes_to_quads_output_shape(
+        boxes: *const askew_shape,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Gives the corners of boxes. At angle 0 they are the top left, top right, bottom right and bottom
+left, as askew_crop_quads() takes them. It uses no scratch memory.
+@param boxes `[K, 5]`.
+@param quads `[K, 4, 2]`.*/
+    pub fn askew_boxes_to_quads(
+        context: *mut askew_context,
+        boxes: *const askew_tensor,
+        quads: *mut askew_tensor,
+    ) -> askew_status;
+    ///Gives the shape `[S, 5]`, or `[5]` if `offsets` is NULL.
+    pub fn askew_min_area_rect_output_shape(
+        points: *const askew_shape,
+        offsets: *const askew_shape,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Finds the box of least area that holds a set of points, for one set or many.
+
+The angle is in [-pi/4, pi/4), and w may be less than h. Areas within a factor 1 + 1e-9 of the
+least are tied: the least |t| wins, then the negative t. Points on one line give a box with a
+side of 0, and one point gives (x, y, 0, 0, 0). A set with a coordinate that is not finite gives
+five NaNs, as does an empty one among many. Scratch memory is 32 bytes a point.
+@param points  `[P, 2]`: x and y.
+@param offsets `[S + 1]`, int32 or int64: set s is the points from `offsets[s]` up to, but
+without, `offsets[s + 1]`. If it is NULL, all are one set, and P is at least 1.
+@param boxes   `[S, 5]`, or `[5]` without `offsets`.
+
+An offset that is negative, above P or below the one before is an error that names its row. On
+CUDA it comes from the next synchronise, and every box is then zeros.*/
+    pub fn askew_min_area_rect(
+        context: *mut askew_context,
+        points: *const askew_tensor,
+        offsets: *const askew_tensor,
+        boxes: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_iou_options_init(
+        options: *mut askew_iou_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives the shape `[A, B]`, or `[A]` if aligned.
+    pub fn askew_box_iou_rotated_output_shape(
+        a: *const askew_shape,
+        b: *const askew_shape,
+        options: *const askew_iou_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**The area that two boxes share, over that of their union.
+
+It is from 0 to 1 and never NaN. Shapes with a gap between them give exactly 0, and exchanging
+two shapes changes no bit. It is worked out in float64, at any distance from the origin.
+@param a      `[A, 5]`.
+@param b      `[B, 5]`.
+@param output `[A, B]`, or `[A]` if aligned.*/
+    pub fn askew_box_iou_rotated(
+        context: *mut askew_context,
+        a: *const askew_tensor,
+        b: *const askew_tensor,
+        options: *const askew_iou_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    ///Gives the shape `[A, B]`, or `[A]` if aligned.
+    pub fn askew_quad_iou_output_shape(
+        a: *const askew_shape,
+        b: *const askew_shape,
+        options: *const askew_iou_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    ///As askew_box_iou_rotated(), for the quads `[A, 4, 2]` and `[B, 4, 2]`.
+    pub fn askew_quad_iou(
+        context: *mut askew_context,
+        a: *const askew_tensor,
+        b: *const askew_tensor,
+        options: *const askew_iou_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_nms_options_init(
+        options: *mut askew_nms_options,
+        struct_size: i64,
+    ) -> askew_status;
+    /**Non-maximum suppression of boxes. Its memory grows as K, and never as the number of pairs.
+
+Entries whose score is NaN are dropped. The rest are ranked by falling score, and equal scores
+by rising index. One entry *covers* another if it ranks earlier, has the same label, and their
+overlap is **strictly greater** than `iou_threshold`. Dead shapes are kept.
+@param boxes   `[K, 5]`. K is at most 2^30.
+@param scores  `[K]`.
+@param labels  `[K]`, int32 or int64, only compared for equality. May be NULL.
+@param indices int64, of rank 1 and any length. It gets the kept entries, best first and all
+labels together, then -1 up to its end. A length of K, or of `max_kept`, always
+has room for all.
+@param count   int64, `[]` or `[1]`. It gets how many are kept. **If that exceeds the length of
+`indices`**, the worst of them did not fit.*/
+    pub fn askew_nms_rotated(
+        context: *mut askew_context,
+        boxes: *const askew_tensor,
+        scores: *const askew_tensor,
+        labels: *const askew_tensor,
+        options: *const askew_nms_options,
+        indices: *mut askew_tensor,
+        count: *mut askew_tensor,
+    ) -> askew_status;
+    ///As askew_nms_rotated(), for the quads `[K, 4, 2]`.
+    pub fn askew_nms_quads(
+        context: *mut askew_context,
+        quads: *const askew_tensor,
+        scores: *const askew_tensor,
+        labels: *const askew_tensor,
+        options: *const askew_nms_options,
+        indices: *mut askew_tensor,
+        count: *mut askew_tensor,
     ) -> askew_status;
     ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
     pub fn askew_pool_options_init(

@@ -54,14 +54,21 @@ pub fn photograph(context: &Context) -> Result<RgbImage> {
         font::write(&mut label, text, [34.0, 11.0], 22.0, [36.0, 40.0, 56.0]);
 
         // Boxes lie on pixel edges, but a matrix puts pixel centres at whole numbers.
-        let level = RotatedBox { cx: place.width / 2.0, cy: place.height / 2.0, angle: 0.0, ..place };
+        let level =
+            RotatedBox { cx: place.width / 2.0, cy: place.height / 2.0, angle: 0.0, ..place };
         let ends = [level, place].map(|at| RotatedBox { cx: at.cx - 0.5, cy: at.cy - 0.5, ..at });
         let mut quads = [Quad::default(); 2];
         askew::boxes_to_quads_into(context, &ends, &mut quads)?;
         let (matrix, _) = askew::perspective_transform(context, &quads[..1], &quads[1..])?;
         let input = TensorView::new(&label, &shape_of(&label))?;
         let output = TensorViewMut::new(&mut photo, &shape)?;
-        warp.border(Border::Transparent).forward_into(context, input, matrix.view(), None, output)?;
+        warp.border(Border::Transparent).forward_into(
+            context,
+            input,
+            matrix.view(),
+            None,
+            output,
+        )?;
     }
     Ok(photo)
 }
@@ -83,8 +90,12 @@ pub fn predict() -> Map {
             let [half_width, half_height] = [label.width / 2.0, label.height / 2.0];
             let doubt = (along / half_width).abs().max((down / half_height).abs());
             if doubt < 1.0 {
-                let sides =
-                    [half_height + down, half_width - along, half_height - down, half_width + along];
+                let sides = [
+                    half_height + down,
+                    half_width - along,
+                    half_height - down,
+                    half_width + along,
+                ];
                 let [top, right, bottom, left] = sides.map(|side| side + 9.0 * doubt * noise());
                 let angle = label.angle + 0.12 * doubt * noise();
                 return ([top, right, bottom, left, angle], 1.0 - 0.7 * doubt);
