@@ -1,5 +1,5 @@
-// Suppression on the CPU. In order of rank, each entry that may suppress looks up its later
-// neighbours in a tree, and strikes those that it covers.
+// Suppression on the CPU: ranks the entries, puts them in a tree, and lists those that are not
+// struck.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -10,9 +10,11 @@
 #include "base/prefetch.h"
 #include "base/scratch.h"
 #include "geometry/back_ends.h"
+#include "geometry/districts.h"
 #include "geometry/kernels.h"
 #include "geometry/keyed.h"
 #include "geometry/measures.h"
+#include "geometry/striker.h"
 #include "geometry/tree.h"
 
 namespace askew::geometry {
@@ -75,18 +77,6 @@ const std::byte* address_of(const NmsProblem& problem, int32_t index) {
              : reinterpret_cast<const std::byte*>(&problem.shapes.at<double>(index));
 }
 
-// The arrays of a call, each in order of rank.
-template <class Shape>
-struct Entries {
-  std::span<const Keyed> ranking;
-  Shape* shapes;
-  Reach* reaches;
-  int64_t* labels;  // Null if there are none.
-  bool* struck;
-
-  int32_t count() const { return static_cast<int32_t>(ranking.size()); }
-};
-
 template <class Measure, class Shape>
 void prepare(const NmsProblem& problem, const Measure& measure, Point origin,
              const Entries<Shape>& entries, Range ranks) {
@@ -103,96 +93,13 @@ void prepare(const NmsProblem& problem, const Measure& measure, Point origin,
       const int64_t label = entries.labels[rank] = problem.labels.integer(index);
       entries.reaches[rank].traits[Reach::kLabel] = {short_label(label), short_label(label)};
     }
-    entries.struck[rank] = false;
+    entries.fates[rank] = Fate::kStanding;
   }
 }
 
-// Many entries go down the tree together, a level at a time. That takes no branch that depends on
-// the data, lets memory be fetched ahead, and ends in batches of pairs for the vector units. The
-// pairs stay in the order of their first entry, so the result is that of taking one at a time.
-template <class Measure>
-class Striker {
- public:
-  using Shape = typename Measure::Shape;
-
-  Striker(const Kernels& kernels, double bar, const Entries<Shape>& entries, Tree& tree)
-      : kernels_(kernels), bar_(bar), entries_(entries), tree_(tree) {}
-
-  // Strikes what the next few entries from `begin` cover. Returns the rank after them, before which
-  // all is settled.
-  int32_t advance(int32_t begin) {
-    constexpr int32_t kSearchers = 64;
-    Visits visits;
-    int32_t end = begin;
-    for (; end < entries_.count() && visits.count < kSearchers; ++end) {
-      visits.ranks[visits.count] = end;
-      visits.places[visits.count] = 0;
-      visits.count +=
-          static_cast<int>(may_strike(end)) & static_cast<int>(!entries_.reaches[end].empty());
-    }
-    descend(tree_.top(), visits);
-    strike();
-    return end;
-  }
-
- private:
-  bool may_strike(int32_t rank) const { return !Measure::kGreedy || !entries_.struck[rank]; }
-
-  // NOLINTNEXTLINE(misc-no-recursion): as deep as the tree.
-  void descend(int level, Visits& visits) {
-    kernels_.sift(tree_.level(level), entries_.reaches, entries_.labels != nullptr, visits);
-    for (int32_t next = 0; next < visits.count;) {
-      Visits found;
-      next = kernels_.follow(visits, next, found);
-      level > 0 ? descend(level - 1, found) : pair_up(found);
-    }
-  }
-
-  void pair_up(const Visits& found) {
-    for (int32_t i = 0; i < found.count; ++i) {
-      const int32_t rank = found.ranks[i];
-      const int32_t other = tree_.rank_at(found.places[i]);
-      if (other < 0 || !may_strike(rank)) continue;
-      if (entries_.labels != nullptr && entries_.labels[rank] != entries_.labels[other]) continue;
-      const auto* const shape = reinterpret_cast<const std::byte*>(entries_.shapes + other);
-      prefetch(shape, 0);
-      prefetch(shape, kSizeOf<Shape> - 1);
-      ranks_[pairs_.count] = rank;
-      slots_[pairs_.count] = found.places[i];
-      pairs_.add(entries_.shapes[rank], entries_.shapes[other]);
-      if (pairs_.full()) strike();
-    }
-  }
-
-  void strike() {
-    kernels_.measure(pairs_);
-    static_assert(Pairs<Measure>::kCapacity <= 64);
-    uint64_t covering = 0;
-    for (int i = 0; i < pairs_.count; ++i) {
-      covering |= static_cast<uint64_t>(pairs_.closeness[i] > bar_) << i;
-    }
-    for (; covering != 0; covering &= covering - 1) {
-      const int i = std::countr_zero(covering);
-      const int32_t other = tree_.rank_at(slots_[i]);
-      if (other < 0 || !may_strike(ranks_[i])) continue;
-      entries_.struck[other] = true;
-      tree_.empty(slots_[i]);
-    }
-    pairs_.count = 0;
-  }
-
-  const Kernels& kernels_;
-  double bar_;
-  Entries<Shape> entries_;
-  Tree& tree_;
-  Pairs<Measure> pairs_;
-  FixedArray<int32_t, Pairs<Measure>::kCapacity> ranks_;  // Of each pair's first entry.
-  FixedArray<int32_t, Pairs<Measure>::kCapacity> slots_;  // Of its second.
-};
-
 template <class Measure, class Shape>
 void write_kept(const NmsProblem& problem, const Entries<Shape>& entries,
-                Striker<Measure> striker) {
+                Striker<Measure>& striker) {
   int32_t settled = 0;
   int64_t kept = 0;
   for (int32_t rank = 0; rank < entries.count() && kept < problem.max_kept; ++rank) {
@@ -200,7 +107,7 @@ void write_kept(const NmsProblem& problem, const Entries<Shape>& entries,
     // The next entry overwrites one that is struck, which saves a branch that is hard to foresee.
     if (kept < problem.capacity)
       problem.indices.at<int64_t>(kept) = entries.ranking.data()[rank].index;
-    kept += entries.struck[rank] ? 0 : 1;
+    kept += entries.fates[rank] == Fate::kStruck ? 0 : 1;
   }
   for (int64_t i = kept; i < problem.capacity; ++i) problem.indices.at<int64_t>(i) = -1;
   problem.count.at<int64_t>(0) = kept;
@@ -218,7 +125,7 @@ void suppress(Context& context, const NmsProblem& problem, const Measure& measur
   const int64_t shapes = layout.add(count * kSizeOf<Shape>);
   const int64_t reaches = layout.add(count * kSizeOf<Reach>);
   const int64_t labels = layout.add(count * (problem.labels.given() ? kSizeOf<int64_t> : 0));
-  const int64_t struck = layout.add(count * kSizeOf<bool>);
+  const int64_t fates = layout.add(count * kSizeOf<Fate>);
   const int64_t bundles = layout.add(Tree::bundles_for(problem.entries) * kSizeOf<Bundle>);
 
   context.run(layout.bytes(), [&](std::byte* scratch) {
@@ -227,7 +134,7 @@ void suppress(Context& context, const NmsProblem& problem, const Measure& measur
         rank_entries(problem, keys_at(ranking), keys_at(spare)),
         reinterpret_cast<Shape*>(scratch + shapes), reinterpret_cast<Reach*>(scratch + reaches),
         problem.labels.given() ? reinterpret_cast<int64_t*>(scratch + labels) : nullptr,
-        reinterpret_cast<bool*>(scratch + struck)};
+        reinterpret_cast<Fate*>(scratch + fates)};
 
     constexpr int64_t kTaskRanks = 256;
     const int64_t ranks = entries.count();
@@ -241,7 +148,12 @@ void suppress(Context& context, const NmsProblem& problem, const Measure& measur
 
     Tree tree({entries.reaches, entries.ranking.size()},
               reinterpret_cast<Bundle*>(scratch + bundles), keys_at(items), keys_at(spare));
-    write_kept(problem, entries, Striker<Measure>(kernels, measure.bar, entries, tree));
+    Striker<Measure> striker(kernels, measure.bar, entries, tree);
+    if (problem.max_kept > ranks / 8) {  // Otherwise the order of rank ends soon enough.
+      striker.sweep(list_by_district({entries.reaches, entries.ranking.size()}, keys_at(items),
+                                     keys_at(spare)));
+    }
+    write_kept(problem, entries, striker);
   });
 }
 

@@ -45,7 +45,7 @@ __global__ void aligned_kernel(const __grid_constant__ Panel<Shape> panel) {
 
 // The pairs that meet are first gathered in a list, or a warp would wait for each of them.
 template <class Shape>
-__global__ void __launch_bounds__(kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, 1)
     pairwise_kernel(const __grid_constant__ Panel<Shape> panel) {
   __shared__ uint16_t near[kTileRows * kBlockThreads];
   __shared__ int count;

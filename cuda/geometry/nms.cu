@@ -66,7 +66,7 @@ __device__ bool is_full(const NmsProblem& problem) {
 
 // A thread compares one entry of the chunk with one word of earlier ranks. A warp shares the word.
 template <class Measure>
-__global__ void __launch_bounds__(kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, 1)
     compare_kernel(const __grid_constant__ NmsProblem problem, const State state,
                    const Prepared<typename Measure::Shape> list, double bar, Range chunk) {
   if (is_full(problem)) return;
@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 
     Word covering = 0;
     for (; near != 0 && (open || covering == 0); near &= near - 1) {
-      const int i = std::countr_zero(near);
+      const int i = __ffsll(static_cast<long long>(near)) - 1;
       if (label_of(first + i) != label_of(rank)) continue;
       const auto* const a = list.shapes + first + i;
       const auto* const b = list.shapes + rank;

@@ -1,4 +1,5 @@
 // What only the CPU promises: threads, stack and scratch memory.
+#include <algorithm>
 #include <vector>
 
 #include "geometry/calls.h"
@@ -38,6 +39,24 @@ TEST_CASE("results are the same on any number of threads, and on a small stack")
   for (size_t i = 0; i < alone.size(); ++i) CHECK(is_identical(shared[i], alone[i]));
 }
 
+TEST_CASE("a list that is long enough to be divided keeps what it would as a whole") {
+  constexpr int64_t kCount = 17'000;
+  Random random(3);
+  const bool piled = GENERATE(false, true);
+  Array shapes = random_boxes({kCount, 600, 30, 90}, random);
+  // A pile of wide boxes lies across every border.
+  for (int64_t i = 0; piled && i < kCount; i += 8)
+    std::ranges::copy(list({300, 300, 900, 900, 0}), &shapes[5 * i]);
+  const Array scores = random.reals({kCount}, 0, 1);
+  Nms nms{0.05, GENERATE(ASKEW_NMS_METHOD_IOU, ASKEW_NMS_METHOD_PROBIOU)};
+  const Calls calls;
+  const Indices divided = calls.nms(shapes, scores, nms);
+  // With so low a limit, entries go in order of rank, as in the tests beside the reference.
+  nms.max_kept = kCount / 8;
+  REQUIRE(std::ssize(divided) < nms.max_kept);
+  CHECK(divided == calls.nms(shapes, scores, nms));
+}
+
 TEST_CASE("suppression of a crowd needs no pair matrix, and a dry run knows its memory") {
   // Were each pair of one pile compared, this would take minutes.
   constexpr int64_t kCount = 100'000;
@@ -51,7 +70,7 @@ TEST_CASE("suppression of a crowd needs no pair matrix, and a dry run knows its 
   CHECK(calls.nms_into(piles, scores, nms, 3) == Indices{3, 0, 1, 2});
   const int64_t bytes = askew_context_scratch_peak(calls.context.get());
   CHECK(bytes == askew_context_scratch_peak(dry.context.get()));
-  CHECK(bytes < 160 * kCount);
+  CHECK(bytes < 170 * kCount);
 }
 
 }  // namespace
