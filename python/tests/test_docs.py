@@ -20,6 +20,10 @@ def test_the_page_on_region_pooling():
     assert run_python(code_of("roi.md") + "print(scores.shape)") == "(2, 21, 7, 7)"
 
 
+def test_the_page_on_geometry():
+    assert run_python(code_of("geometry.md") + "print(widths)") == "[128]"
+
+
 def test_the_page_on_warps():
     assert run_python(code_of("warp.md") + "print(batch.shape)") == "(3, 3, 48, 480)"
 
