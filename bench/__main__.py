@@ -82,8 +82,10 @@ def _write(benchmark: Benchmark[Any], measured: Sequence[Row]) -> None:
 
     rows = publish.update_record(DOCS, benchmark, measured)
     publish.update_page(DOCS, benchmark, rows)
-    chart.draw(DOCS / publish.chart_path(benchmark), benchmark.title, rows)
-    print(f"Wrote docs/{publish.PAGE} and docs/{publish.chart_path(benchmark)}.")
+    print(f"Wrote docs/{publish.PAGE}.")
+    if publish.has_chart(rows):
+        chart.draw(DOCS / publish.chart_path(benchmark), benchmark.title, rows)
+        print(f"Wrote docs/{publish.chart_path(benchmark)}.")
 
 
 def _parser() -> argparse.ArgumentParser:

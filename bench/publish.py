@@ -42,18 +42,22 @@ def update_page(docs: Path, benchmark: Benchmark[Any], rows: Sequence[Row]) -> N
     path.write_text(f"{before}{begin}\n\n{_block(benchmark, rows)}\n\n{end}{after}", "utf-8")
 
 
+def has_chart(rows: Sequence[Row]) -> bool:
+    """Whether there is anything to draw askew beside."""
+    return any(len(row.timings) > 1 for row in rows)
+
+
 def chart_path(benchmark: Benchmark[Any]) -> str:
     """Where the benchmark's chart goes, from the docs folder."""
     return f"images/bench-{benchmark.name}.svg"
 
 
 def _block(benchmark: Benchmark[Any], rows: Sequence[Row]) -> str:
-    paragraphs = [
+    comparison = [
         f"![{benchmark.title}: askew beside its peers]({chart_path(benchmark)})",
         "\n".join(f"- {sentence}" for sentence in table.summary(rows)),
-        table.markdown(rows),
-        table.LEGEND,
     ]
+    paragraphs = [*(comparison if has_chart(rows) else []), table.markdown(rows), table.LEGEND]
     setups = list(dict.fromkeys(row.setup for row in rows))
     for setup in setups:
         numbers = ", ".join(str(i) for i, row in enumerate(rows, 1) if row.setup == setup)

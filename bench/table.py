@@ -21,7 +21,7 @@ def cells(row: Row) -> dict[str, str]:
         text["speed-up"] = f"{speed_up:.2f}"
     if over_floor := row.ratio(Role.OURS, Role.FLOOR):
         text["over floor"] = f"{over_floor:.2f}"
-    if ours := row.best(Role.OURS):
+    if row.flops and (ours := row.best(Role.OURS)):
         text["GFLOPS"] = f"{row.flops / ours / 1e9:.1f}"
     if row.scratch_bytes is not None:
         text["scratch MB"] = f"{row.scratch_bytes / 1e6:.2f}"
