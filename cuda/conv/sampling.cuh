@@ -16,6 +16,13 @@ namespace askew::conv::gpu {
 
 using deform_conv::Sample;
 
+// For a pixel inside the map. Multiplying by an unsigned number takes half the instructions.
+template <class T>
+__device__ inline int64_t offset_in_image(const Nchw<T>& map, int32_t row, int32_t column) {
+  return static_cast<uint32_t>(row) * map.row_stride +
+         static_cast<uint32_t>(column) * map.column_stride;
+}
+
 struct Pixel {
   int64_t image;
   int32_t row;
@@ -23,7 +30,12 @@ struct Pixel {
 
   template <class T>
   __device__ T* in(const Nchw<T>& map, int64_t channel = 0) const {
-    return map.at(image, channel, row, column);
+    return map.data + (offset_in(map) + channel * map.channel_stride);
+  }
+
+  template <class T>
+  __device__ int64_t offset_in(const Nchw<T>& map) const {
+    return image * map.image_stride + offset_in_image(map, row, column);
   }
 };
 
@@ -69,11 +81,11 @@ inline constexpr int kCorners = 4;
 template <class T, class Real>
 __device__ inline int64_t corner_offset(const Nchw<T>& map, const Sample<Real>& sample,
                                         int corner) {
-  return sample.row * map.row_stride + sample.column * map.column_stride +
-         (corner / 2 * map.row_stride + corner % 2 * map.column_stride);
+  return offset_in_image(map, sample.row + corner / 2, sample.column + corner % 2);
 }
 
-template <class T>
+// A kernel that is small enough to compile twice can rule out offsets, and their registers.
+template <class T, bool kMayDeform = true>
 struct SampledTensors {
   using Real = RealOf<T>;
 
@@ -85,21 +97,23 @@ struct SampledTensors {
             Nchw<const T>(&source.mask), problem.y, problem.x};
   }
 
-  __device__ bool deforms() const { return offset.data != nullptr; }
+  __device__ bool deforms() const { return kMayDeform && offset.data != nullptr; }
   __device__ int32_t height() const { return static_cast<int32_t>(y.input); }
   __device__ int32_t width() const { return static_cast<int32_t>(x.input); }
 
   // The pointers are a pixel's, in channel 0. `index` is offset group * taps + tap.
-  __device__ Move<T> move(const T* offsets, const T* masks, int64_t index) const {
+  __device__ Move<T> move(const T* offsets, const T* masks, int32_t index) const {
     Move<T> move;
     if (!deforms()) return move;
-    move.down = offsets[2 * index * offset.channel_stride];
-    move.right = offsets[(2 * index + 1) * offset.channel_stride];
-    if (mask.data != nullptr) move.scale = masks[index * mask.channel_stride];
+    const T* down = offsets + static_cast<uint32_t>(2 * index) * offset.channel_stride;
+    move.down = down[0];
+    move.right = down[offset.channel_stride];
+    if (mask.data != nullptr)
+      move.scale = masks[static_cast<uint32_t>(index) * mask.channel_stride];
     return move;
   }
 
-  __device__ Move<T> move(const Pixel& pixel, int64_t index) const {
+  __device__ Move<T> move(const Pixel& pixel, int32_t index) const {
     return deforms() ? move(pixel.in(offset), pixel.in(mask), index) : Move<T>();
   }
 
@@ -118,14 +132,15 @@ struct SampledTensors {
 };
 
 // The channels of one sample, between their loads and their blend.
-template <class T>
+template <class T, bool kMayDeform = true>
 class Corners {
  public:
+  using Tensors = SampledTensors<T, kMayDeform>;
   using Real = RealOf<T>;
   using Lanes = cuda::Lanes<T>;
 
   // `channels` is the first of them, at the top left of the image.
-  __device__ __forceinline__ void fetch(const SampledTensors<T>& tensors, const T* channels,
+  __device__ __forceinline__ void fetch(const Tensors& tensors, const T* channels,
                                         const Sample<Real>& sample, cuda::Spread spread) {
 #pragma unroll
     for (int corner = 0; corner < kCorners; ++corner) {
@@ -138,8 +153,7 @@ class Corners {
   }
 
   // Rounded to T.
-  __device__ __forceinline__ Lanes blend(const SampledTensors<T>& tensors,
-                                         const Sample<Real>& sample) const {
+  __device__ __forceinline__ Lanes blend(const Tensors& tensors, const Sample<Real>& sample) const {
     const auto top_left = Lanes::of(chunks_[0]);
     if (!tensors.deforms()) return top_left;
     const auto top_right = Lanes::of(chunks_[1]);

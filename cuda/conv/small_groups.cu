@@ -34,10 +34,10 @@ __global__ void __launch_bounds__(cuda::kBlockThreads)
 }
 
 // What both passes read. Their `result` is the output, or its gradient.
-template <class T>
+template <class T, bool kDeforms>
 struct Arguments {
   Bundles bundles;
-  SampledTensors<T> tensors;
+  SampledTensors<T, kDeforms> tensors;
   Nchw<T> result;
   Pixels pixels;
   bool input_by_chunks;
@@ -47,7 +47,7 @@ struct Arguments {
     const gemm::Filter& filter = problem.filter;
     const Bundles bundles = Bundles::of(filter, result.dtype);
     return {bundles,
-            SampledTensors<T>::of(problem, source),
+            SampledTensors<T, kDeforms>::of(problem, source),
             Nchw<T>(&result),
             Pixels::of(result),
             filter.inputs == 1 && is_chunked(source.input, bundles.span),
@@ -64,7 +64,7 @@ struct Arguments {
   __device__ __forceinline__ cuda::Lanes<T> sample(const T* channels, Range groups, int32_t row,
                                                    int32_t column, const Move<T>& move) const {
     const auto sample = tensors.sample(row, column, move);
-    Corners<T> corners;
+    Corners<T, kDeforms> corners;
     corners.fetch(tensors, channels, sample,
                   {input_by_chunks, bundles.filter.inputs * tensors.input.channel_stride,
                    static_cast<int>(groups.size())});
@@ -89,16 +89,20 @@ struct LaneSums {
   }
 };
 
+// These kernels wait for memory, and only more warps can hide that.
+template <bool kDeforms>
+constexpr int kResidentBlocks = kDeforms ? 2 : 4;
+
 // A thread makes one output of each group of a bundle, at one pixel. Neighbouring threads follow
 // the output's layout.
-template <class T>
-__global__ void __launch_bounds__(cuda::kBlockThreads, 2)
-    forward_kernel(const __grid_constant__ Arguments<T> arguments, bool channels_last,
+template <class T, bool kDeforms>
+__global__ void __launch_bounds__(cuda::kBlockThreads, kResidentBlocks<kDeforms>)
+    forward_kernel(const __grid_constant__ Arguments<T, kDeforms> arguments, bool channels_last,
                    const cuda::Chunk* __restrict__ packed) {
   using Lanes = cuda::Lanes<T>;
   const Bundles& bundles = arguments.bundles;
   const gemm::Filter& filter = bundles.filter;
-  const SampledTensors<T>& tensors = arguments.tensors;
+  const auto& tensors = arguments.tensors;
   const int64_t parts = bundles.count * filter.outputs;
   const int64_t inner = channels_last ? parts : arguments.pixels.count;
   for (int64_t i = cuda::first_thread(); i < parts * arguments.pixels.count;
@@ -120,7 +124,9 @@ __global__ void __launch_bounds__(cuda::kBlockThreads, 2)
     for (int64_t channel = inputs.begin; channel < inputs.end; ++channel) {
       const T* channels = tensors.input.at(pixel.image, channel);
       int32_t index = arguments.offset_index(channel);
+#pragma unroll 1
       for (int32_t row = 0; row < filter.height; ++row) {
+#pragma unroll 1
         for (int32_t column = 0; column < filter.width; ++column) {
           weights += bundles.count;
           const Lanes weight = Lanes::of(*weights);
@@ -159,14 +165,14 @@ struct Shares {
   ASKEW_HOST_DEVICE int pixels_at_once() const { return cuda::kWarpThreads / across; }
 };
 
-template <class T>
-__global__ void __launch_bounds__(cuda::kBlockThreads, 2)
-    gradient_kernel(const __grid_constant__ Arguments<T> arguments, const Shares shares,
+template <class T, bool kDeforms>
+__global__ void __launch_bounds__(cuda::kBlockThreads, kResidentBlocks<kDeforms>)
+    gradient_kernel(const __grid_constant__ Arguments<T, kDeforms> arguments, const Shares shares,
                     int64_t slices, RealOf<T>* __restrict__ partial) {
   using Lanes = cuda::Lanes<T>;
   const Bundles& bundles = arguments.bundles;
   const gemm::Filter& filter = bundles.filter;
-  const SampledTensors<T>& tensors = arguments.tensors;
+  const auto& tensors = arguments.tensors;
   const int lane = cuda::thread_in_block() % cuda::kWarpThreads;
   for (int64_t warp = cuda::first_thread() / cuda::kWarpThreads;
        warp < slices * shares.warps_per_slice(); warp += cuda::all_threads() / cuda::kWarpThreads) {
@@ -179,7 +185,7 @@ __global__ void __launch_bounds__(cuda::kBlockThreads, 2)
     const int64_t output = groups.begin * filter.outputs + weight / filter.depth();
     const int64_t channel = groups.begin * filter.inputs + weight % filter.inputs;
     const int64_t tap = weight % filter.depth() / filter.inputs;
-    const int64_t index = arguments.offset_index(channel) + tap;
+    const int32_t index = arguments.offset_index(channel) + static_cast<int32_t>(tap);
     const int32_t reach_y = tensors.y.reach(tap / filter.width);
     const int32_t reach_x = tensors.x.reach(tap % filter.width);
 
@@ -215,6 +221,34 @@ __global__ void __launch_bounds__(cuda::kBlockThreads, 2)
   }
 }
 
+// Calls visit(arguments) with those of the right type.
+template <class Visit>
+void with_arguments(const Problem& problem, const Source& source, const View& result,
+                    const Visit& visit) {
+  cuda::with_device_float_of(result.dtype, [&](auto type) {
+    using T = typename decltype(type)::type;
+    if (source.offset.data != nullptr)
+      return visit(Arguments<T, true>::of(problem, source, result));
+    visit(Arguments<T, false>::of(problem, source, result));
+  });
+}
+
+template <class T, bool kDeforms>
+void launch_forward(cudaStream_t stream, const Arguments<T, kDeforms>& arguments,
+                    bool channels_last, const void* packed) {
+  const int64_t parts = arguments.bundles.count * arguments.bundles.filter.outputs;
+  cuda::launch_threads(stream, parts * arguments.pixels.count, forward_kernel<T, kDeforms>,
+                       arguments, channels_last, static_cast<const cuda::Chunk*>(packed));
+}
+
+template <class T, bool kDeforms>
+void launch_gradient(cudaStream_t stream, const Arguments<T, kDeforms>& arguments,
+                     const Shares& shares, int64_t slices, void* sums) {
+  cuda::launch_threads(stream, slices * shares.warps_per_slice() * cuda::kWarpThreads,
+                       gradient_kernel<T, kDeforms>, arguments, shares, slices,
+                       static_cast<RealOf<T>*>(sums));
+}
+
 }  // namespace
 
 Bundles Bundles::of(const gemm::Filter& filter, DType dtype) {
@@ -240,12 +274,8 @@ void pack_small_groups(cudaStream_t stream, const gemm::Filter& filter, const We
 }
 
 void convolve_small_groups(cudaStream_t stream, const SampledForward& step, const void* packed) {
-  cuda::with_device_float_of(step.output.dtype, [&](auto type) {
-    using T = typename decltype(type)::type;
-    const auto arguments = Arguments<T>::of(step.problem, step.source, step.output);
-    const int64_t parts = arguments.bundles.count * step.problem.filter.outputs;
-    cuda::launch_threads(stream, parts * arguments.pixels.count, forward_kernel<T>, arguments,
-                         step.output.strides[1] == 1, static_cast<const cuda::Chunk*>(packed));
+  with_arguments(step.problem, step.source, step.output, [&](const auto& arguments) {
+    launch_forward(stream, arguments, step.output.strides[1] == 1, packed);
   });
 }
 
@@ -260,13 +290,8 @@ int64_t slices_for_small_groups(const SampledGradient& step, int multiprocessors
 
 void sum_small_groups(cudaStream_t stream, const SampledGradient& step, int64_t slices,
                       void* sums) {
-  const Shares shares = Shares::of(step);
-  cuda::with_device_float_of(step.grad_output.dtype, [&](auto type) {
-    using T = typename decltype(type)::type;
-    cuda::launch_threads(stream, slices * shares.warps_per_slice() * cuda::kWarpThreads,
-                         gradient_kernel<T>,
-                         Arguments<T>::of(step.problem, step.source, step.grad_output), shares,
-                         slices, static_cast<RealOf<T>*>(sums));
+  with_arguments(step.problem, step.source, step.grad_output, [&](const auto& arguments) {
+    launch_gradient(stream, arguments, Shares::of(step), slices, sums);
   });
 }
 

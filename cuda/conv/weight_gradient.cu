@@ -56,7 +56,7 @@ template <class Method>
 struct SharedMemory {
   cuda::TileMemory<Method> tile;
   // What only the end needs waits here, and leaves the loop its registers.
-  RealOf<typename Method::Element>* sums;  // Of the tile's first output.
+  int64_t first_sum;
   int32_t first_chunk;
 };
 
@@ -68,7 +68,8 @@ __device__ inline void write_tile(const Arguments<T>& arguments, const SharedMem
   const int chunk = cuda::thread_in_block() % cuda::kTilePixels / cuda::Lanes<T>::kCount;
   const auto place = arguments.layout.place_of(shared.first_chunk + chunk);
   if (lane >= place.count) return;
-  auto* const sums = shared.sums + (place.tap * filter.inputs + place.input + lane);
+  auto* const sums =
+      arguments.sums + (shared.first_sum + place.tap * filter.inputs + place.input + lane);
   const int row = cuda::AcrossDepth<T>::row(chunk, lane);
 #pragma unroll 4
   for (int o = cuda::thread_in_block() / cuda::kTilePixels; o < outputs;
@@ -92,7 +93,7 @@ __global__ void __launch_bounds__(cuda::kBlockThreads, Method::kResidentBlocks)
   if (cuda::thread_in_block() == 0) {
     const int64_t output =
         (slice * filter.groups + tile.group) * filter.outputs + tile.first_output;
-    shared.sums = arguments.sums + output * filter.depth();
+    shared.first_sum = output * filter.depth();
     shared.first_chunk = first_chunk;
   }
   const Range steps = even_part(packed.steps, arguments.slices, slice);

@@ -45,9 +45,15 @@ class PlainCores {
     // Unrolled, the loads of all chunks would be hoisted, and not fit the registers.
 #pragma unroll 1
     for (int k = 0; k < kStepChunks; ++k) {
-      Lanes<T> samples[kOwnPixels];
+      Real samples[Lanes<T>::kCount][kOwnPixels];  // In this order, the emulated build vectorises.
 #pragma unroll
-      for (int p = 0; p < kOwnPixels; ++p) samples[p] = Lanes<T>::of(stage.samples[pixel(p)][k]);
+      for (int p = 0; p < kOwnPixels; ++p) {
+        const auto lanes = Lanes<T>::of(stage.samples[pixel(p)][k]);
+#pragma unroll
+        for (int lane = 0; lane < Lanes<T>::kCount; ++lane) {
+          samples[lane][p] = widen(lanes.values[lane]);
+        }
+      }
 #pragma unroll
       for (int o = 0; o < kOwnOutputs; ++o) {
         const auto weights = Lanes<T>::of(stage.weights[output(o)][k]);
@@ -55,8 +61,7 @@ class PlainCores {
         for (int lane = 0; lane < Lanes<T>::kCount; ++lane) {
 #pragma unroll
           for (int p = 0; p < kOwnPixels; ++p) {
-            sums_[o][p] = multiply_add(widen(weights.values[lane]), widen(samples[p].values[lane]),
-                                       sums_[o][p]);
+            sums_[o][p] = multiply_add(widen(weights.values[lane]), samples[lane][p], sums_[o][p]);
           }
         }
       }

@@ -56,9 +56,10 @@ TEST_CASE("float32 is rounded to TF32 only on request") {
   int major = 0;
   must(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
   const Context context = make_device_context();
+  // With only a few outputs there would be no matrix product.
   Call call({.input = Array({1, 1, 1, 1}, 4099),
              .offset = Array({1, 2, 1, 1}),
-             .weight = Array({1, 1, 1, 1}, 1)},
+             .weight = Array({32, 1, 1, 1}, 1)},
             ASKEW_DTYPE_FLOAT32);
   must(call.arguments.run(context));
   CHECK(call.output.fetch(context)[0] == 4099);
