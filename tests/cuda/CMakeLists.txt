@@ -19,20 +19,43 @@ function(askew_add_labelled_test name labels)
   set_tests_properties(${name} PROPERTIES LABELS "${labels}")
 endfunction()
 
-# Runs an operator's suite as NAME.FLOAT for each type. Sanitizers slow the emulated kernels down so
-# much that the types share the long lists of cases between them.
-function(askew_add_float_tests name label executable)
-  list(LENGTH ARGN count)
+# Makes a test take only a share of the long lists of cases, such as 2/4.
+function(askew_share_test name share)
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ASKEW_TEST_SHARE=${share})
+endfunction()
+
+# Runs an operator's suite as NAME.FLOAT for each type. With a number of `shares`, they take turns.
+function(askew_add_float_tests name label executable shares)
   set(turn 0)
   foreach(float IN LISTS ARGN)
-    math(EXPR turn "${turn} + 1")
-    askew_add_labelled_test(${name}.${float} ${label} ${executable})
-    set(environment ASKEW_TEST_FLOAT=${float})
-    if(sanitized)
-      list(APPEND environment ASKEW_TEST_SHARE=${turn}/${count})
+    askew_add_labelled_test(${name}.${float} "${label}" ${executable})
+    set_tests_properties(${name}.${float} PROPERTIES ENVIRONMENT ASKEW_TEST_FLOAT=${float})
+    if(shares GREATER 1)
+      math(EXPR turn "${turn} % ${shares} + 1")
+      askew_share_test(${name}.${float} ${turn}/${shares})
     endif()
-    set_tests_properties(${name}.${float} PROPERTIES ENVIRONMENT "${environment}")
   endforeach()
+endfunction()
+
+# Emulated matrix products are slow, and far slower under sanitizers. So there the convolutions run
+# a share of their cases, and the rest wait for the tests that are labelled `slow`.
+function(askew_add_convolution_tests kind label)
+  set(deform deform_conv.${kind} ${label} deform_conv_${kind}_tests)
+  set(others float64 float16 bfloat16 tf32)
+  askew_add_labelled_test(conv.${kind} ${label} conv_${kind}_tests)
+  if(sanitized)
+    askew_add_float_tests(${deform} 5 float32 ${others})
+    askew_share_test(conv.${kind} 2/8)
+  elseif(kind STREQUAL emulated)
+    askew_add_float_tests(${deform} 1 float32)
+    askew_add_float_tests(${deform} 4 ${others})
+    askew_share_test(conv.${kind} 1/4)
+    askew_add_float_tests(deform_conv.${kind}.slow "${label};slow" deform_conv_${kind}_tests 1
+      ${others})
+    askew_add_labelled_test(conv.${kind}.slow "${label};slow" conv_${kind}_tests)
+  else()
+    askew_add_float_tests(${deform} 1 float32 ${others})
+  endif()
 endfunction()
 
 # `runtime` is the target that has CUDA's headers. Further arguments are further topics.
@@ -44,14 +67,11 @@ function(askew_add_cuda_tests kind label library runtime)
   foreach(suite IN LISTS suites)
     set(executable ${suite}_${kind}_tests)
     askew_add_cuda_executable(${executable} "${libraries}" $<TARGET_OBJECTS:${suite}_conformance>)
-    # The other suites go through their types themselves.
-    if(NOT suite STREQUAL deform_conv)
+    if(NOT suite MATCHES "^(deform_)?conv$")
       askew_add_labelled_test(${suite}.${kind} ${label} ${executable})
-    else()
-      askew_add_float_tests(${suite}.${kind} ${label} ${executable}
-        float32 float64 float16 bfloat16 tf32)
     endif()
   endforeach()
+  askew_add_convolution_tests(${kind} ${label})
 
   list(APPEND topics ${ARGN})
   list(TRANSFORM topics APPEND _test.cpp OUTPUT_VARIABLE sources)
@@ -77,7 +97,7 @@ if(TARGET cuda_on_cpu)
   if(NOT sanitized)
     askew_add_cuda_executable(deform_conv_sm75_tests "askew_emulated_backend;askew_emulated_sm75"
       $<TARGET_OBJECTS:deform_conv_conformance>)
-    askew_add_float_tests(deform_conv.emulated.sm75 emulated deform_conv_sm75_tests bfloat16 tf32)
+    askew_add_float_tests(deform_conv.emulated.sm75 emulated deform_conv_sm75_tests 4 bfloat16 tf32)
   endif()
 
   askew_add_cpu_executable(startup_emulated_tests askew_emulated startup_test.cpp)

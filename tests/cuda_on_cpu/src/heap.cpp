@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <utility>
 
 #include "cuda_on_cpu/threads.h"
@@ -19,6 +20,7 @@ using State = Allocation::State;
 
 constexpr size_t kAlignment = 256;
 constexpr size_t kQuarantineLength = 256;
+constexpr size_t kSmallBytes = size_t{64} << 10;  // In quarantine, these may keep their pages.
 
 size_t round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
 
@@ -42,10 +44,15 @@ std::array<std::span<std::byte>, 2> margins(const Allocation& allocation) {
                     allocation.pages.data() + allocation.pages.size())};
 }
 
+bool is_all_poison(std::span<const std::byte> bytes) {
+  return bytes.empty() || (bytes[0] == kPoison &&
+                           std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0);
+}
+
 void require_intact_margins(Allocation& allocation) {
   set_accessible(allocation, true);
   for (const auto margin : margins(allocation)) {
-    if (std::count(margin.begin(), margin.end(), kPoison) != std::ssize(margin)) {
+    if (!is_all_poison(margin)) {
       fault("out-of-bounds write next to an allocation of %zu bytes", allocation.bytes.size());
     }
   }
@@ -121,7 +128,9 @@ void Heap::free(Allocation& allocation) {
     require_intact_margins(allocation);
     set_accessible(allocation, false);
   }
-  madvise(allocation.pages.data(), allocation.pages.size(), MADV_DONTNEED);
+  if (allocation.pages.size() > kSmallBytes) {
+    madvise(allocation.pages.data(), allocation.pages.size(), MADV_DONTNEED);
+  }
   allocation.state = State::kFreed;
   bytes_in_use_[allocation.device] -= allocation.bytes.size();
   std::erase(live_, &allocation);

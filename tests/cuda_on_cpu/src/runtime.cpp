@@ -1,6 +1,6 @@
 #include "runtime.h"
 
-#include <unistd.h>
+#include <pthread.h>
 
 #include <mutex>
 
@@ -18,8 +18,10 @@ Runtime& runtime() {
 
 // CUDA belongs to the process that first used it.
 bool is_forked_child() {
-  static const pid_t owner = getpid();
-  return getpid() != owner;
+  static bool forked = false;
+  static const bool watching = pthread_atfork(nullptr, nullptr, [] { forked = true; }) == 0;
+  if (!watching) fault("the host cannot watch for a fork");
+  return forked;
 }
 
 void provide(Runtime& state, Needs needs) {
