@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from ctypes import POINTER, c_int32, c_int64
-from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias
+from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias, get_args
 
 from askew._arguments import SHAPE, Ints, flag, integer, per_axis, to_shape
 from askew._call import Call, device_of, output_shape
@@ -16,7 +16,7 @@ from askew._window import WEIGHT_LAYOUTS, Padding, WeightLayout, read_padding
 
 Layout: TypeAlias = Literal["NCHW", "NHWC"]
 
-_LAYOUTS = {name: LAYOUTS[name] for name in ("NCHW", "NHWC")}
+_LAYOUTS = {name: LAYOUTS[name] for name in get_args(Layout)}
 
 
 class Conv2dGradients(NamedTuple):

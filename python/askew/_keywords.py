@@ -29,7 +29,7 @@ BORDERS = {
     "wrap": 5,
     "transparent": 6,
 }
-LAYOUTS = {"NCHW": 1, "NHWC": 2, "NCHW4": 3, "NCHW64": 4}
+LAYOUTS = {"NCHW": 1, "NHWC": 2, "NCHW4": 3, "NCHW64": 4, "NCDHW": 5, "NDHWC": 6}
 PACKINGS = {"uint4": 1, "int4": 2}
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from ctypes import POINTER, c_double, c_int32, c_int64
-from typing import Literal, SupportsIndex, TypeAlias
+from typing import Literal, SupportsIndex, TypeAlias, get_args
 
 from askew._arguments import SHAPE, Ints, Shape, flag, per_axis, to_shape
 from askew._call import Call, device_of, output_shape
 from askew._context import Context
 from askew._error import unexpected
-from askew._keywords import choice, real
+from askew._keywords import LAYOUTS, choice, real
 from askew._library import HANDLE, Function, Options
 from askew._operand import Input, Out
 from askew._window import MAX_AXES, Padding, Sizes, read_padding, remembered
@@ -17,7 +17,7 @@ Kind: TypeAlias = Literal["max", "avg", "pnorm"]
 Layout: TypeAlias = Literal["NCHW", "NHWC", "NCDHW", "NDHWC"]
 
 _KINDS = {"max": 1, "avg": 2, "pnorm": 3}
-_LAYOUTS = {"NCHW": 1, "NHWC": 2, "NCDHW": 5, "NDHWC": 6}
+_LAYOUTS = {name: LAYOUTS[name] for name in get_args(Layout)}
 
 
 def _axes(shape: Shape) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from ctypes import POINTER, c_double, c_int32, c_int64
-from typing import Any, Literal, NamedTuple, SupportsIndex
+from typing import Any, Literal, NamedTuple, SupportsIndex, get_args
 
 from numpy.typing import DTypeLike
 
@@ -30,6 +30,8 @@ from askew._keywords import (
 from askew._library import HANDLE, Function, Options
 from askew._operand import Input, Out
 from askew._results import Outs, row_count, split_out
+
+_LAYOUTS = {name: LAYOUTS[name] for name in get_args(Layout)}
 
 
 class _Options(Options):
@@ -63,7 +65,7 @@ class _Options(Options):
             direction=choice(direction, "direction", DIRECTIONS),
             interpolation=choice(interpolation, "interpolation", INTERPOLATIONS),
             border=choice(border, "border", BORDERS),
-            layout=choice(layout, "layout", LAYOUTS),
+            layout=choice(layout, "layout", _LAYOUTS),
             scale=1.0,
             border_value_count=len(values),
             border_value=values,  # ctypes keeps the array alive with the struct.
@@ -76,7 +78,7 @@ class _Options(Options):
         if packed is not None:
             self.packed = choice(packed, "packed", PACKINGS)
         if output_layout is not None:
-            self.output_layout = choice(output_layout, "output_layout", LAYOUTS)
+            self.output_layout = choice(output_layout, "output_layout", _LAYOUTS)
         if output_dtype is not None:
             self.output_dtype = to_dtype(output_dtype, "output_dtype")
 
