@@ -4,6 +4,7 @@
 
 #include "conv/multiplier.h"
 #include "gemm/multiply.h"
+#include "gemm/panel.h"
 
 namespace askew::conv {
 namespace {
@@ -15,9 +16,19 @@ constexpr int64_t kLaneStride = LaneGradient<float>::kPixelStride;
 constexpr int64_t kDeepOutputs = 512;
 constexpr int64_t kTallOutputs = 144;
 
+// From so many outputs on, it pays to copy a panel's strips so that each is contiguous.
+constexpr int64_t kOutputsToPack = 128;
+
 template <class Real>
 int64_t stride_for(int64_t elements) {
   return spread_stride(elements, kFloatDType<Real>);
+}
+
+// The product is fastest with the stride of a forward pass's panel.
+template <class Real>
+int64_t planar_stride(int64_t capacity) {
+  return capacity > gemm::kPanelDepth / 2 ? std::max(gemm::kPanelStride, capacity)
+                                          : stride_for<Real>(capacity);
 }
 
 // The most outputs that the channels of one lanewise run lead to.
@@ -35,10 +46,12 @@ Checked GradientTile<Real>::bytes(const Slicing& slicing, Use use, int64_t capac
     return (outputs * capacity * kLaneStride + planar_rows * stride_for<Real>(capacity)) *
            kSizeOf<Real>;
   }
-  // The chosen pixels may need a copy.
-  return use == Use::kTimesWeights
-             ? Checked(stride_for<Real>(outputs)) * (2 * capacity * kSizeOf<Real>)
-             : Checked(outputs) * (stride_for<Real>(capacity) * kSizeOf<Real>);
+  // After the gradient comes a copy of the chosen pixels' rows, or of the panel's strips.
+  const Checked elements =
+      use == Use::kTimesWeights
+          ? Checked(stride_for<Real>(outputs)) * (2 * capacity)
+          : Checked(outputs) * planar_stride<Real>(capacity) + capacity * Slice::kMaxColumns;
+  return elements * kSizeOf<Real>;
 }
 
 template <class Real>
@@ -74,7 +87,7 @@ void GradientTile<Real>::load(const Slice& slice) {
   grad_output_.read(image_, outputs_of(slice), pixels_,
                     use_ == Use::kTimesWeights
                         ? Matrix<Real>{data_, stride_for<Real>(filter.outputs), 1}
-                        : Matrix<Real>{data_, 1, stride_for<Real>(capacity_)});
+                        : Matrix<Real>{data_, 1, planar_stride<Real>(capacity_)});
 }
 
 template <class Real>
@@ -156,8 +169,15 @@ void GradientTile<Real>::times_samples(const Slice& slice, Matrix<const Real> pa
     return lanewise_.times_samples(lanes({0, pixels_.size()}), slice, panel, sums);
   }
   const int64_t outputs = slicing_.filter().outputs;
-  const int64_t stride = stride_for<Real>(capacity_);
+  const int64_t stride = planar_stride<Real>(capacity_);
   const int64_t columns = round_up(slice.columns(), slicing_.lanes());
+  Real* const strips = data_ + outputs * stride;
+  const bool packs = rows.size() >= kOutputsToPack;
+  for (int64_t column = 0; packs && column < columns; column += slice.strip) {
+    copy_matrix<Real, Real>({panel.data + column, panel.row_stride, 1},
+                            {strips + column * capacity_, slice.strip, 1}, pixels_.size(),
+                            std::min(slice.strip, columns - column));
+  }
   for (int64_t row = rows.begin; row < rows.end; row += kTallOutputs) {
     for (int64_t column = 0; column < columns; column += slice.strip) {
       Real* const strip = sums + column * outputs + row * slice.strip;
@@ -165,8 +185,8 @@ void GradientTile<Real>::times_samples(const Slice& slice, Matrix<const Real> pa
                             .columns = std::min(slice.strip, columns - column),
                             .depth = pixels_.size(),
                             .left = {data_ + row * stride, stride, 1},
-                            .right = panel.data + column,
-                            .right_stride = panel.row_stride,
+                            .right = packs ? strips + column * capacity_ : panel.data + column,
+                            .right_stride = packs ? slice.strip : panel.row_stride,
                             .start = {strip, slice.strip, 1},
                             .sums = strip,
                             .sums_stride = slice.strip},
