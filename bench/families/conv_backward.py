@@ -25,7 +25,7 @@ class Gradients:
     parts: Sequence[Any]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[np.float32]:
-        """Each part over a power of its own magnitude, so that none hides another's errors."""
+        """Each part over its own magnitude, so that none hides another, and those magnitudes."""
         arrays = [np.asarray(part).ravel() for part in self.parts]
         sizes = [np.abs(array).max() for array in arrays]
         scaled = [array / size for array, size in zip(arrays, sizes, strict=True)]
