@@ -1,5 +1,6 @@
 """Checks each contender against a float64 reference, then times them under equal conditions."""
 
+import math
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ COPY_BYTES = 512 << 20
 COPY_CALLS = 9
 
 Tensors = Mapping[str, torch.Tensor]
+Outputs = torch.Tensor | Sequence[torch.Tensor]
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class Benchmark(Generic[CaseT]):
     """A tiny case of the same kind, for a rehearsal."""
     draw: Callable[[CaseT, str], Tensors]
     """Random float32 inputs on a device."""
-    reference: Callable[[CaseT, Tensors], torch.Tensor]
+    reference: Callable[[CaseT, Tensors], Outputs]
     """The output for float64 inputs, from code that no contender shares."""
     contenders: Sequence[Contender[CaseT]]
     targets: Mapping[str, float]
@@ -179,8 +181,16 @@ def copy_bandwidth(rig: Rig) -> float:
     return 2 * size / statistics.median(rig.time(copy, COPY_CALLS))
 
 
-def require_close(output: Any, want: torch.Tensor, limit: float, who: str) -> float:
-    """Gives the output's relative distance from `want`, or raises `MismatchError`."""
+def unwritten(like: torch.Tensor) -> torch.Tensor:
+    """An output that fails the comparison unless all of it is written."""
+    return torch.full_like(like, math.nan)
+
+
+def require_close(output: Any, want: Outputs, limit: float, who: str) -> float:
+    """Gives the relative distance from `want` of the worst output, or raises `MismatchError`."""
+    if not isinstance(want, torch.Tensor):
+        pairs = enumerate(zip(output, want, strict=True))
+        return max(require_close(*pair, limit, f"{who}, output {i}") for i, pair in pairs)
     if isinstance(output, askew.Tensor):
         output = torch.from_dlpack(output.to(want.device))
     if output.shape != want.shape:

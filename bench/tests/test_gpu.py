@@ -17,7 +17,8 @@ def test_a_rehearsal_runs_and_disowns_its_times(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["bench.gpu", "--rehearse", "basicvsr b8", "float32"])
     main()
     lines = capsys.readouterr().out.splitlines()
-    assert [line.split()[5:7] for line in lines if line.startswith("Basic")] == [["b8", "float32"]]
+    forward, backward = (line.split()[5:7] for line in lines if line.startswith("Basic"))
+    assert forward == backward == ["b8", "float32"]
     assert lines[-1].endswith("mean nothing.")
 
 
@@ -31,6 +32,17 @@ def test_a_wrong_output_is_not_timed(factor):
     wrong = replace(right, reference=lambda *arguments: factor * right.reference(*arguments))
     with pytest.raises(MismatchError, match="float32: askew: expected a relative error"):
         measure(wrong, right.shrink(right.cases[0]), PRECISIONS[1], Rehearsal(), 0)
+
+
+def test_each_of_several_outputs_is_checked():
+    import torch
+
+    from bench.gpu.harness import require_close
+
+    large, small = torch.full((100,), 100.0), torch.ones(1)
+    assert require_close((large, 1.25 * small), (large, small), 0.5, "askew") == 0.25
+    with pytest.raises(MismatchError, match="askew, output 1: expected a relative error"):
+        require_close((large, 2 * small), (large, small), 0.5, "askew")
 
 
 def test_only_the_call_lies_between_its_events(monkeypatch):
