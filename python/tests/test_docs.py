@@ -16,6 +16,11 @@ def test_the_manual():
     assert run_python(code_of("python.md")).startswith("offset: expected")
 
 
+@pytest.mark.parametrize(("page", "shape"), [("conv.md", (2, 2)), ("deform-conv.md", (2, 1))])
+def test_a_page_on_convolutions(page, shape):
+    assert run_python(code_of(page) + "print(output.shape[2:])") == str(shape)
+
+
 def test_the_page_on_region_pooling():
     assert run_python(code_of("roi.md") + "print(scores.shape)") == "(2, 21, 7, 7)"
 
