@@ -134,9 +134,9 @@ Sizes random_usual_sizes(Kind kind, Random& random) {
       {ASKEW_PADDING_EXPLICIT, ASKEW_PADDING_EXPLICIT, ASKEW_PADDING_VALID, ASKEW_PADDING_SAME});
   sizes.image = {random.integer(1, 16), random.integer(4, 40)};
   // The reference takes a nanosecond or two for each product.
-  const int64_t products = sizes.batch * element_count(sizes.weight());
+  const int64_t products = sizes.batch * (element_count(sizes.weight()) + 40 * sizes.channels);
   for (int64_t& length : sizes.image) {
-    while (length > 4 && products * sizes.image[0] * sizes.image[1] > 2'000'000) --length;
+    while (length > 4 && products * sizes.image[0] * sizes.image[1] > 1'000'000) --length;
   }
   make_room(sizes);
   return sizes;

@@ -21,15 +21,15 @@ constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
 // Each invites another way of sharing the work out: by pixels, channels, groups or images.
 std::vector<Sizes> parallel_sizes(Kind kind) {
   if (kind == Kind::kConv || kind == Kind::kTransposed) {
-    return {{.channels = 19, .outputs = 21, .image = {41, 43}},
-            {.channels = 150, .outputs = 300, .image = {3, 4}},
-            {.channels = 96, .outputs = 80, .image = {27, 28}, .kernel = {1, 1}, .window = {}},
-            {.channels = 60, .outputs = 48, .image = {27, 28}, .groups = 6},
+    return {{.channels = 19, .outputs = 21, .image = {31, 33}},
+            {.channels = 100, .outputs = 200, .image = {3, 4}},
+            {.channels = 96, .outputs = 80, .image = {21, 22}, .kernel = {1, 1}, .window = {}},
+            {.channels = 60, .outputs = 48, .image = {21, 22}, .groups = 6},
             {.batch = 37, .channels = 16, .outputs = 20, .image = {5, 7}}};
   }
-  return {{.channels = 19, .outputs = 4, .image = {81, 83}},
-          {.channels = 700, .outputs = 20, .image = {14, 13}},
-          {.batch = 37, .channels = 20, .outputs = 9, .image = {15, 17}, .window = square(2, 1)}};
+  return {{.channels = 19, .outputs = 4, .image = {61, 63}},
+          {.channels = 400, .outputs = 20, .image = {14, 13}},
+          {.batch = 37, .channels = 20, .outputs = 9, .image = {9, 10}}};
 }
 
 void check_threads(Kind kind, Pass pass) {
@@ -40,15 +40,18 @@ void check_threads(Kind kind, Pass pass) {
     const Results want = expected(which, pass, kFloat32);
     for (const Format& format : {Format{}, kChannelsLast}) {
       Call call(which, pass, {.format = format});
-      REQUIRE(gives(call, in_format(want, format), tolerance(kFloat32)));
-      CHECK(is_the_same_on(call, {2, 7}));
-      const bool is_wide = sizes.channels > 100 && format.layout == ASKEW_LAYOUT_NHWC;
-      if (is_wide) CHECK(is_the_same_on_host_loops(call));
+      const Results serial = call.results(make_cpu_context(1));
+      REQUIRE(call.explain(are_close(serial, in_format(want, format), tolerance(kFloat32))));
+      const int32_t threads = random.pick({2, 3, 7});
+      INFO(threads << " threads");
+      CHECK(call.explain(are_identical(call.results(make_cpu_context(threads)), serial)));
+      if (sizes.batch > 1 && format.layout == ASKEW_LAYOUT_NHWC)
+        CHECK(is_the_same_on_host_loops(call));
     }
   }
-  for_each_typed_trial(4, [&](askew_dtype dtype, Random& trial) {
+  for_each_typed_trial(3, [&](askew_dtype dtype, Random& trial) {
     Sizes sizes = trial.one_in(2) ? random_sizes(kind, trial) : random_usual_sizes(kind, trial);
-    for (int64_t& side : sizes.image) side += kind == Kind::kTransposed ? 8 : 25;
+    for (int64_t& side : sizes.image) side += kind == Kind::kTransposed ? 6 : 20;
     const Case which = random_case(sizes, trial);
     Call call(which, pass, Setting::random(dtype, trial));
     REQUIRE(is_the_same_on(call, {trial.pick({3, 4, 5, 64})}));

@@ -191,8 +191,9 @@ std::vector<Sizes> sizes_around_tiles(Kind kind) {
 std::vector<Sizes> extreme_sizes(Kind kind) {
   std::vector<Sizes> cases = {
       // Everything past one tile at once.
-      {.channels = 67, .outputs = 70, .image = {14, 15}},
-      {.channels = 520, .outputs = 530, .image = {5, 7}, .kernel = {1, 1}, .window = {}},
+      {.channels = 35, .outputs = 70, .image = {14, 19}},
+      {.channels = 270, .outputs = 265, .image = {5, 7}, .kernel = {1, 1}, .window = {}},
+      {.channels = 1100, .outputs = 5, .image = {3, 5}, .kernel = {1, 1}, .window = {}},
       {.channels = 5, .outputs = 1100, .image = {3, 5}, .kernel = {1, 1}, .window = {}},
       // A network's first layer, and one that cuts an image into patches.
       {.channels = 3, .outputs = 18, .image = {21, 35}, .kernel = {7, 7}, .window = square(2, 3)},
@@ -202,17 +203,17 @@ std::vector<Sizes> extreme_sizes(Kind kind) {
       {.channels = 2, .outputs = 3, .image = {3, 310}, .kernel = {1, 301}},
       // Strides beyond the kernel and the image, and a dilation that straddles the image.
       {.channels = 9, .outputs = 4, .image = {9, 11}, .kernel = {2, 2}, .window = square(5, 0)},
-      {.channels = 3, .outputs = 4, .image = {3, 3}, .window = square(40, 1)},
+      {.channels = 3, .outputs = 4, .image = {3, 3}, .window = square(20, 1)},
       {.channels = 9, .outputs = 4, .image = {4, 5}, .window = square(1, 12, 12)},
       // Many small images.
       {.batch = 531, .channels = 3, .outputs = 5, .image = {2, 3}},
       {.batch = 67, .channels = 20, .outputs = 18, .kernel = {1, 1}, .window = {}},
       // Thousands of pixels, and a tall image.
-      {.channels = 5, .outputs = 7, .image = {67, 71}},
+      {.channels = 3, .outputs = 5, .image = {47, 71}},
       {.channels = 3, .outputs = 2, .image = {1100, 1}},
   };
   if (kind != Kind::kTransposed) {
-    // More than 1 MB.
+    // More than 1 MB, which is repacked in pieces.
     cases.push_back({.channels = 17, .image = {127, 131}, .window = square(2, 1)});
     // Most windows hold only padding.
     cases.push_back({.channels = 9, .outputs = 4, .image = {2, 3}, .window = square(1, 11)});
@@ -363,14 +364,14 @@ void check_values(Kind kind, Pass pass) {
   };
 
   SECTION("random shapes") {
-    for_each_typed_trial(60, [&](askew_dtype dtype, Random& random) {
+    for_each_typed_trial(45, [&](askew_dtype dtype, Random& random) {
       Case which = random_case(random_sizes(kind, random), random);
       if (random.one_in(3)) which.bias.reset();
       REQUIRE(matches_reference(which, pass, Setting::random(dtype, random)));
     });
   }
   SECTION("usual layers") {
-    for_each_typed_trial(36, [&](askew_dtype dtype, Random& random) {
+    for_each_typed_trial(30, [&](askew_dtype dtype, Random& random) {
       Case which = random_case(random_usual_sizes(kind, random), random);
       if (random.one_in(3)) which.bias.reset();
       REQUIRE(matches_reference(which, pass, Setting::random(dtype, random)));

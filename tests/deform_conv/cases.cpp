@@ -11,6 +11,7 @@
 #include "reference/conv.h"
 #include "support/backend.h"
 #include "support/dtype.h"
+#include "support/share.h"
 #include "support/sweeps.h"
 
 namespace askew::test::deform_conv {
@@ -139,6 +140,16 @@ DeformConv stored(DeformConv conv, askew_dtype dtype) {
 
 Array expected(const DeformConv& conv, askew_dtype dtype) {
   return reference::forward(stored(conv, dtype));
+}
+
+size_t trials_for(askew_dtype dtype, size_t count) {
+  return backend::device() == ASKEW_DEVICE_CPU && dtype != ASKEW_DTYPE_FLOAT32 ? count / 4 : count;
+}
+
+bool takes_turn(askew_dtype dtype) {
+  // At random, since a period could fall into step with the list.
+  static Random dealer(1);
+  return dealer.integer(1, 4) <= static_cast<int64_t>(trials_for(dtype, 4)) && test::takes_turn();
 }
 
 double tolerance(const DeformConv& conv, askew_dtype dtype) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <iosfwd>
 
@@ -62,6 +63,12 @@ DeformConv stored(DeformConv conv, askew_dtype dtype);
 
 // What the reference makes of the case's values once they are stored as `dtype`.
 Array expected(const DeformConv& conv, askew_dtype dtype);
+
+// On the CPU the other types run float32's loops, so they take a quarter of a long list of forward
+// cases. A GPU has a kernel for each. These give how many trials, and whether to take the next
+// case.
+size_t trials_for(askew_dtype dtype, size_t count);
+bool takes_turn(askew_dtype dtype);
 
 // The documented accuracy, for is_close().
 double tolerance(const DeformConv& conv, askew_dtype dtype);

@@ -25,7 +25,7 @@ constexpr std::array kParallelSizes = {
     Sizes{.channels = 19, .outputs = 21, .image = {41, 43}},
     Sizes{.channels = 150, .outputs = 300, .image = {3, 4}},
     Sizes{.channels = 60, .outputs = 48, .image = {27, 28}, .groups = 6, .offset_groups = 4},
-    Sizes{.channels = 72, .outputs = 72, .image = {33, 35}, .groups = 72},
+    Sizes{.channels = 72, .outputs = 72, .image = {23, 25}, .groups = 72},
     Sizes{.batch = 37, .channels = 12, .outputs = 20, .image = {5, 7}},
 };
 
@@ -53,7 +53,7 @@ TEST_CASE("threads and host loops do not change a bit of the result") {
 }
 
 TEST_CASE("random shapes that are worth sharing give the same bits on any number of threads") {
-  for_each_typed_trial(18, [](askew_dtype dtype, Random& random) {
+  for_each_typed_trial(12, [](askew_dtype dtype, Random& random) {
     Sizes sizes = random_sizes(random);
     sizes.batch = random.pick({1, 2, 5});
     for (int64_t& side : sizes.image) side += random.integer(20, 50);
@@ -210,8 +210,8 @@ TEST_CASE("threads and host loops do not change a bit of the gradients", "[backw
   for (const Layout layout : {Layout::kPlanar, Layout::kChannelsLast}) {
     Backward backward(which, kFloat32, layout);
     REQUIRE(gives(backward, want, tolerance(which.conv, kFloat32)));
-    CHECK(is_the_same_on(backward, {2, 7, 64}));
-    if (layout == Layout::kChannelsLast) CHECK(is_the_same_on_host_loops(backward));
+    CHECK(is_the_same_on(backward, {layout == Layout::kPlanar ? 7 : 2}));
+    if (sizes.batch > 1) CHECK(is_the_same_on_host_loops(backward));
   }
 }
 

@@ -6,7 +6,6 @@
 #include "reference/conv.h"
 #include "support/catch.h"
 #include "support/dtype.h"
-#include "support/share.h"
 #include "support/sweeps.h"
 #include "support/typed_trials.h"
 
@@ -76,7 +75,7 @@ TEST_CASE("an empty batch succeeds") {
 
 TEST_CASE("zero offsets give an ordinary convolution") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
-  for_each_trial(40, [&](Random& random) {
+  for_each_trial(trials_for(dtype, 40), [&](Random& random) {
     const Sizes sizes = random_sizes(random);
     DeformConv conv = random_case(sizes, random);
     conv.offset = Array(sizes.offset());
@@ -92,7 +91,7 @@ TEST_CASE("zero offsets give an ordinary convolution") {
 
 TEST_CASE("random shapes in random layouts match the reference") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
-  for_each_trial(300, [&](Random& random) {
+  for_each_trial(trials_for(dtype, 300), [&](Random& random) {
     const Sizes sizes = random_sizes(random);
     DeformConv conv = random_case(sizes, random);
     if (random.one_in(3)) conv.bias.reset();
@@ -135,7 +134,7 @@ TEST_CASE("every argument may have every layout") {
     for (const auto argument : {&Layouts::input, &Layouts::offset, &Layouts::weight, &Layouts::bias,
                                 &Layouts::mask, &Layouts::output}) {
       for (const Layout layout : kOutputLayouts) {
-        if (!takes_turn()) continue;
+        if (!takes_turn(dtype)) continue;
         Layouts layouts = Layouts::all(others);
         layouts.*argument = layout;
         REQUIRE(gives(want, conv, dtype, layouts));
@@ -146,7 +145,7 @@ TEST_CASE("every argument may have every layout") {
 
 TEST_CASE("inputs may be broadcast along any axes") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
-  for_each_trial(60, [&](Random& random) {
+  for_each_trial(trials_for(dtype, 60), [&](Random& random) {
     const Sizes sizes = random_sizes(random);
     DeformConv conv = random_case(sizes, random);
     conv.input = repeat_some_axes(conv.input, random);
@@ -163,7 +162,7 @@ TEST_CASE("inputs may be broadcast along any axes") {
 
 // Kernels work in tiles. One size at a time crosses the boundaries, while the others stay small.
 void check_tiling(const Sizes& sizes, askew_dtype dtype) {
-  if (!takes_turn()) return;
+  if (!takes_turn(dtype)) return;
   Random random(1);
   const DeformConv conv = random_case(sizes, random);
   const Array want = expected(conv, dtype);
@@ -205,9 +204,10 @@ TEST_CASE("any number of outputs") {
 }
 
 TEST_CASE("any number of groups", "[depthwise]") {
-  for_each_typed_case(counts_around_tiles(300), [](askew_dtype dtype, int64_t count) {
+  const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
+  for (const int64_t count : counts_around_tiles(130)) {
     check_tiling({.channels = count, .outputs = count, .image = {3, 5}, .groups = count}, dtype);
-  });
+  }
 }
 
 TEST_CASE("any number of pixels") {

@@ -96,7 +96,7 @@ TEST_CASE("one layer serves any batch and image, with or without a mask") {
   const DeformConv first = random_case(kSizes, weights);
   const Call prepared(first, dtype);
   const Layer layer = prepared.arguments.make_layer(context);
-  for_each_trial(20, [&](Random& random) {
+  for_each_trial(trials_for(dtype, 20), [&](Random& random) {
     Sizes sizes = kSizes;
     sizes.batch = random.integer(0, 3);
     sizes.image = {random.integer(1, 20), random.integer(1, 20)};
@@ -148,7 +148,7 @@ int64_t bytes_needed() {
 
 TEST_CASE("under a scratch limit, a call gives the same bits or states what it needs") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
-  for_each_trial(24, [&](Random& random) {
+  for_each_trial(trials_for(dtype, 24), [&](Random& random) {
     Sizes sizes = random_sizes(random);
     if (random.one_in(3)) sizes.image = {sizes.image[0] + 40, sizes.image[1] + 40};
     const DeformConv conv = random_case(sizes, random);
@@ -187,7 +187,7 @@ TEST_CASE("under a scratch limit, a call gives the same bits or states what it n
 
 TEST_CASE("a dry run foretells the scratch memory of a call, and writes nothing") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
-  for_each_trial(30, [&](Random& random) {
+  for_each_trial(trials_for(dtype, 30), [&](Random& random) {
     const Sizes sizes = random_sizes(random);
     const DeformConv conv = random_case(sizes, random);
     const Call call(conv, dtype, Layouts::random(random));

@@ -60,7 +60,7 @@ TEST_CASE("a live sample shows a mask that is not finite") {
 
 TEST_CASE("wild offsets leave their neighbours alone") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
-  for_each_trial(40, [&](Random& random) {
+  for_each_trial(trials_for(dtype, 40), [&](Random& random) {
     const Sizes sizes = random_sizes(random);
     DeformConv conv = random_case(sizes, random);
     kill_some_samples(conv, random);
@@ -73,7 +73,7 @@ TEST_CASE("wild offsets leave their neighbours alone") {
 
 TEST_CASE("a pixel that is not finite reaches exactly the samples that blend it") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
-  for_each_trial(80, [&](Random& random) {
+  for_each_trial(trials_for(dtype, 80), [&](Random& random) {
     const Sizes sizes = random_sizes(random);
     DeformConv conv = random_case(sizes, random);
     // No coordinate is whole, so that no corner has a share of 0.
@@ -88,7 +88,7 @@ TEST_CASE(
     "at whole coordinates, a pixel that is not finite reaches at most the samples it borders") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
   const Context context = make_device_context();
-  for_each_trial(80, [&](Random& random) {
+  for_each_trial(trials_for(dtype, 80), [&](Random& random) {
     const Sizes sizes = random_sizes(random);
     DeformConv conv = random_case(sizes, random);
     for (double& offset : conv.offset) offset = std::round(offset);
@@ -122,7 +122,7 @@ TEST_CASE("a group or an image of NaN does not reach the others") {
 TEST_CASE("NaN from an earlier call does not reach a later one") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
   const Context context = make_device_context();
-  for_each_trial(30, [&](Random& random) {
+  for_each_trial(trials_for(dtype, 30), [&](Random& random) {
     const Sizes earlier{.channels = 40, .outputs = 40, .image = {16, 16}};
     DeformConv poison = random_case(earlier, random);
     poison.input = Array(earlier.input(), kNan);

@@ -1,6 +1,7 @@
 #include "support/device.h"
 
 #include <algorithm>
+#include <cstring>
 #include <stdexcept>
 #include <utility>
 
@@ -12,6 +13,11 @@ namespace {
 
 // An element made of these is NaN in every floating-point type.
 constexpr std::byte kPoison{0xFF};
+
+// The vectors' own operator takes a byte at a time.
+bool are_equal(const std::vector<std::byte>& a, const std::vector<std::byte>& b) {
+  return a.size() == b.size() && (a.empty() || std::memcmp(a.data(), b.data(), a.size()) == 0);
+}
 
 }  // namespace
 
@@ -60,20 +66,22 @@ std::vector<std::byte> DeviceTensor::download(const Context& context) const {
 Array DeviceTensor::fetch(const Context& context) const {
   const Codec& type = codec(askew_tensor_dtype(get()));
   const std::vector<std::byte> bytes = download(context);
-  std::vector<std::byte> allowed = placed_;
   Array values(placement_.shape);
+  const bool has_gaps = std::ssize(bytes) != values.count() * type.size;
+  std::vector<std::byte> allowed = has_gaps ? placed_ : std::vector<std::byte>();
   auto value = values.begin();
   for (const int64_t position : placement_.positions()) {
     const std::byte* element = bytes.data() + position * type.size;
     *value++ = type.load(element);
-    std::copy_n(element, type.size, allowed.data() + position * type.size);
+    if (has_gaps) std::copy_n(element, type.size, allowed.data() + position * type.size);
   }
-  if (bytes != allowed) throw std::runtime_error("a gap between a tensor's elements was written");
+  if (has_gaps && !are_equal(bytes, allowed))
+    throw std::runtime_error("a gap between a tensor's elements was written");
   return values;
 }
 
 bool DeviceTensor::is_untouched(const Context& context) const {
-  return download(context) == placed_;
+  return are_equal(download(context), placed_);
 }
 
 }  // namespace askew::test

@@ -35,10 +35,12 @@ std::ostream& operator<<(std::ostream& stream, Layout layout) {
 std::vector<int64_t> Placement::positions() const {
   std::vector<int64_t> outer = {origin};
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    std::vector<int64_t> inner;
-    inner.reserve(outer.size() * static_cast<size_t>(shape[axis]));
+    const int64_t size = shape[axis];
+    const int64_t stride = strides[axis];
+    std::vector<int64_t> inner(outer.size() * static_cast<size_t>(size));
+    auto next = inner.begin();
     for (const int64_t start : outer) {
-      for (int64_t i = 0; i < shape[axis]; ++i) inner.push_back(start + i * strides[axis]);
+      for (int64_t i = 0; i < size; ++i) *next++ = start + i * stride;
     }
     outer = std::move(inner);
   }
