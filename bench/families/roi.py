@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -93,7 +92,7 @@ class Head:
             arrays["offset"] = random.standard_normal(offset_shape, np.float32)
         if self.backward:
             arrays["grad_output"] = random.standard_normal(self.output_shape, np.float32)
-        return Inputs(self, arrays)
+        return Inputs(self, arrays, arrays["rois"][:, 1:].copy())
 
 
 @dataclass(frozen=True)
@@ -102,13 +101,8 @@ class Inputs:
 
     head: Head
     arrays: Mapping[str, NDArray[np.float32]]
-
-    @cached_property
-    def for_onnx(self) -> Mapping[str, Any]:
-        """With the batch indices apart. The runtimes borrow these, and do not keep them alive."""
-        rois = self.arrays["rois"]
-        images = rois[:, 0].astype(np.int64)
-        return {"input": self.arrays["input"], "boxes": rois[:, 1:].copy(), "images": images}
+    corners: NDArray[np.float32]
+    """The boxes without their batch indices, as ONNX takes them."""
 
     def new_output(self) -> NDArray[np.float32]:
         """An output that fails the comparison unless all of it is written."""
@@ -121,10 +115,8 @@ R_FCN = (1029, 38, 63)
 
 TRAINED = (
     Head("roi_align", C4),
-    Head("roi_align", C4, samples=0),
     Head("roi_align_rotated", C4),
     Head("ps_roi_align", R_FCN),
-    Head("ps_roi_align", R_FCN, samples=4),
     Head("ps_roi_pool", R_FCN, samples=0),
     Head("deform_psroi_pool", R_FCN, samples=4, classes=1),
     Head("deform_psroi_pool", R_FCN, samples=4, classes=21),
@@ -156,7 +148,8 @@ def _askew(data: Inputs, threads: int) -> Prepared:
 def _onnxruntime(data: Inputs, threads: int) -> Prepared | None:
     if data.head.operator != "roi_align":
         return None
-    inputs = dict(data.for_onnx)
+    rois = data.arrays["rois"]
+    inputs = {"input": data.arrays["input"], "boxes": data.corners}
     attributes = {
         "output_height": BINS,
         "output_width": BINS,
@@ -165,28 +158,13 @@ def _onnxruntime(data: Inputs, threads: int) -> Prepared | None:
     }
     return peers.onnxruntime_node(
         "RoiAlign",
-        list(inputs),
+        [*inputs, "images"],
         attributes,
-        constants={"images": inputs.pop("images")},
+        constants={"images": rois[:, 0].astype(np.int64)},
         inputs=inputs,
         output=data.new_output(),
         threads=threads,
         opset=16,
-    )
-
-
-def _openvino(data: Inputs, threads: int) -> Prepared | None:
-    if data.head.operator != "roi_align":
-        return None
-
-    def build(openvino: Any, input: Any, boxes: Any, images: Any) -> Any:
-        sampling = BINS, BINS, data.head.samples, 1 / STRIDE
-        return openvino.opset9.roi_align(
-            input, boxes, images, *sampling, "avg", "half_pixel_for_nn"
-        )
-
-    return peers.openvino_node(
-        build, inputs=data.for_onnx, output=data.new_output(), threads=threads
     )
 
 
@@ -223,11 +201,16 @@ BENCHMARKS = [
     Benchmark(
         name="roi_forward",
         title="Region pooling, float32",
-        cases=[*TRAINED, Head("roi_align", P2), Head("roi_align", P2, boxes=1)],
+        cases=[
+            *TRAINED,
+            Head("ps_roi_align", R_FCN, samples=4),
+            Head("roi_align", C4, samples=0),
+            Head("roi_align", P2),
+            Head("roi_align", P2, boxes=1),
+        ],
         contenders=[
             _OURS,
             Contender("ONNX Runtime", Role.PEER, "onnxruntime", _onnxruntime),
-            Contender("OpenVINO", Role.PEER, "openvino", _openvino),
             *_WITH_GRADIENTS,
         ],
         tolerance=1e-4,

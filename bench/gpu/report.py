@@ -61,7 +61,8 @@ def summary(rows: Sequence[Row], targets: Mapping[str, float]) -> list[str]:
             claims.append(f"over dense {mean:.2f} (highest {max(ratios):.2f})")
         if bandwidths := [row.bandwidth for row in group if row.bandwidth]:
             claims += _bandwidth_claims([b.share for b in bandwidths], bandwidths[0].target)
-        lines.append(f"{precision}, geometric means: {'; '.join(claims)}.")
+        if claims:
+            lines.append(f"{precision}, geometric means: {'; '.join(claims)}.")
     return lines
 
 

@@ -76,8 +76,7 @@ Boxes sort_boxes(const Problem& problem, std::byte* memory) {
 
 Boxes boxes_of_image(Boxes sorted, int64_t image) {
   const auto first_from = [&](int64_t least) {
-    return std::partition_point(sorted.begin(), sorted.end(),
-                                [&](const Box& box) { return box.image < least; });
+    return std::ranges::lower_bound(sorted, least, {}, &Box::image);
   };
   return {first_from(image), first_from(image + 1)};
 }

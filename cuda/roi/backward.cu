@@ -123,20 +123,19 @@ void input_gradient(cudaStream_t stream, const Problem& problem, const GradientT
                     const Box* boxes, float* wide) {
   const View& gradient = *tensors.grad_input;
   const Shape& shape = gradient.shape;
-  const int64_t elements = shape.elements().value();
+  const int64_t count = shape.elements().value();
   const bool channels_last = gradient.strides[1] == 1;
   const auto fill = [&](const float* from) {
     const auto sizes = channels_last ? Values::Index{{shape[0], shape[2], shape[3], shape[1]}}
                                      : Values::Index{{shape[0], shape[1], shape[2], shape[3]}};
-    cuda::launch_threads(stream, elements, fill_kernel, from, Values(&gradient), sizes,
-                         channels_last);
+    cuda::launch_threads(stream, count, fill_kernel, from, Values(&gradient), sizes, channels_last);
   };
   View sums = gradient;
   if (sizeof(T) == 2) {
     sums.data = wide;
-    sums.strides = channels_last ? Axes{{elements / shape[0], 1, shape[3] * shape[1], shape[1]}}
+    sums.strides = channels_last ? Axes{{count / shape[0], 1, shape[3] * shape[1], shape[1]}}
                                  : row_major_strides(shape);
-    clear(stream, wide, Checked(elements) * kSizeOf<float>);
+    clear(stream, wide, Checked(count) * kSizeOf<float>);
   } else {
     fill(nullptr);
   }

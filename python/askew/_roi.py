@@ -1,6 +1,6 @@
 """Region pooling."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from ctypes import POINTER, c_double, c_int64
 from typing import Any, NamedTuple, SupportsIndex
 
@@ -16,7 +16,7 @@ from askew._operand import Input, Out
 from askew._results import Outs, split_out
 
 _PAIR = c_int64 * 2
-_FIELDS = {
+_FIELDS: Mapping[str, tuple[Any, Callable[[Any, str], object]]] = {
     "output_size": (_PAIR, per_axis),
     "output_channels": (c_int64, integer),
     "group_size": (_PAIR, per_axis),
@@ -48,7 +48,7 @@ class _Operator:
         self._fields = fields
         layout = [(field, _FIELDS[field][0]) for field in fields]
         self._struct: Any = type("_Options", (Options,), {"_fields_": layout})
-        options = POINTER(self._struct)
+        options: Any = POINTER(self._struct)
         self.shape = Function(f"askew_{name}_output_shape", SHAPE, SHAPE, options, SHAPE)
         self.forward = Function(
             f"askew_{name}", *[HANDLE] * (3 + offsets), options, *[HANDLE] * (1 + counts)

@@ -39,7 +39,7 @@ use shared_methods;
 
 macro_rules! sampling_ratio {
     () => {
-        /// The samples along each side of a bin, up to 256. The default, 0, takes about one a pixel.
+        /// The samples along each side of a bin, up to 256. The default, 0, is about one a pixel.
         pub const fn sampling_ratio(self, sampling_ratio: usize) -> Self {
             Self { sampling_ratio, ..self }
         }
