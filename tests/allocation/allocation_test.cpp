@@ -113,7 +113,7 @@ void check_warm_calls(const auto& run) {
 }
 
 TEST_CASE("repeated deformable gradients allocate nothing") {
-  const askew_dtype dtype = GENERATE(kFloat32, ASKEW_DTYPE_FLOAT64, ASKEW_DTYPE_FLOAT16);
+  const askew_dtype dtype = GENERATE(ASKEW_DTYPE_FLOAT32, ASKEW_DTYPE_FLOAT64, ASKEW_DTYPE_FLOAT16);
   const int64_t groups = GENERATE(1, 16);
   Random random(1);
   const deform_conv::BackwardCase which = deform_conv::random_backward_case(
