@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 import torch
 
@@ -21,7 +21,7 @@ COPY_BYTES = 512 << 20
 COPY_CALLS = 9
 
 Tensors = Mapping[str, torch.Tensor]
-Outputs = torch.Tensor | Sequence[torch.Tensor]
+Outputs: TypeAlias = torch.Tensor | Sequence[torch.Tensor]
 
 
 @dataclass(frozen=True)

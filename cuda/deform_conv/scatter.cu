@@ -201,7 +201,7 @@ Plan choose(const Scatter& step, int64_t budget) {
   }
 
   const auto fit = [&](Plan& plan) {
-    const int64_t largest = *std::max_element(plan.image_bytes.begin(), plan.image_bytes.end());
+    const int64_t largest = std::ranges::max(plan.image_bytes);
     plan.images = largest > 0 ? images_per_round(problem.images, largest) : problem.images;
     for (plan.lay_out(weights); plan.bytes > budget && largest > 0 && plan.images > 1;) {
       plan.images /= 2;

@@ -68,7 +68,7 @@ def _reference(layer: Layer, data: Tensors) -> torch.Tensor:
 
 def _reference_gradients(layer: Layer, data: Tensors) -> Sequence[torch.Tensor]:
     leaves = [data[name].requires_grad_() for name in ARGUMENTS]
-    return torch.autograd.grad(_reference(layer, data), leaves, data["grad_output"])
+    return list(torch.autograd.grad(_reference(layer, data), leaves, data["grad_output"]))
 
 
 def _askew(layer: Layer, data: Tensors, precision: Precision, rig: Rig) -> Run:
