@@ -95,7 +95,7 @@ class Deformable:
         offset = (np.floor(forward.offset * OFFSET_STEPS) + 0.5) / OFFSET_STEPS
         shape = self.layer.shape(self.layer.output_channels)
         return DeformableInputs(
-            forward=replace(forward, offset=offset),
+            forward=replace(forward, offset=offset.astype(np.float32)),
             bias=np.zeros(self.layer.output_channels, np.float32),
             grad_output=np.random.default_rng(1).standard_normal(shape, np.float32),
         )

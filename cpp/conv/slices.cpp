@@ -34,15 +34,15 @@ void walk_run(const gemm::Filter& filter, std::span<const Slice> slices, Range r
         c / filter.inputs * weights.group_stride + c % filter.inputs * first.channel_stride;
   }
   // A row at a time, so that its part of the tensor stays in cache from tap to tap.
-  for (int64_t row = rows.begin; row < rows.end; ++row) {
+  for (int64_t output = rows.begin; output < rows.end; ++output) {
     int64_t tap_y = 0;
     int64_t tap_x = 0;
     for (const Slice& slice : slices) {
       if (slice.run.begin != run.begin) break;
-      const int64_t start = slice.offset + row * slice.strip;
+      const int64_t start = slice.offset + output * slice.strip;
       Range left{start, start + slice.strip};  // Of the row in the current strip.
       for (int64_t tap = slice.taps.begin; tap < slice.taps.end; ++tap) {
-        T* const weight = first.at(row, 0, tap_y, tap_x);
+        T* const weight = first.at(output, 0, tap_y, tap_x);
         for (int64_t c = 0; c < run.size();) {
           if (left.size() == 0) {
             left.end += filter.outputs * slice.strip;

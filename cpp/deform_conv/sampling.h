@@ -42,7 +42,7 @@ struct InPlace {
                            std::abs(input.column_stride()) > 2 * shortest_run;
     // Lone channels of planar input would be copied as they are.
     const bool as_it_is = runs.section == 1 && input.is_planar();
-    gains_from_copy = !input.is_real() || !(as_it_is || (by_vectors && !scattered));
+    gains_from_copy = !input.is_real() || (!as_it_is && (!by_vectors || scattered));
     source = by_vectors ? Source::kChannelsLast : Source::kStrided;
   }
 

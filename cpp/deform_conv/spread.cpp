@@ -121,9 +121,9 @@ HWY_NOINLINE void spread_some(const TapSamples<Real>& samples, Matrix<const Real
 template <class Real>
 void spread(const TapSamples<Real>& samples, Matrix<const Real> panel, const int32_t* rows,
             const FramedRun<Real>& run, CornerSums<Real>* sums) {
-  auto* const kernel = run.input == nullptr      ? &spread_some<Real, false, true>
-                       : run.gradient == nullptr ? &spread_some<Real, true, false>
-                                                 : &spread_some<Real, true, true>;
+  auto* kernel = &spread_some<Real, true, true>;
+  if (run.input == nullptr) kernel = &spread_some<Real, false, true>;
+  if (run.gradient == nullptr) kernel = &spread_some<Real, true, false>;
   kernel(samples, panel, rows, run, sums);
 }
 
