@@ -62,7 +62,7 @@ askew_conv2d_options to_options(const Sizes& sizes, const Format& format) {
 }
 
 Names gradients_of(const Case& which) {
-  Names names = {"grad_input", "grad_" + which.sizes.weight_name(), "grad_bias"};
+  Names names = {"grad_input", std::string("grad_") + which.sizes.weight_name(), "grad_bias"};
   if (which.pointwise) names.emplace_back("grad_pointwise");
   return names;
 }

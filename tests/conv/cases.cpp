@@ -217,7 +217,7 @@ Results expected_gradients(const Case& which, askew_dtype dtype) {
   }
   Results results;
   results["grad_input"] = std::move(grads.input);
-  results["grad_" + sizes.weight_name()] = std::move(grads.weight);
+  results[std::string("grad_") + sizes.weight_name()] = std::move(grads.weight);
   if (pointwise) results["grad_pointwise"] = std::move(grads.pointwise);
   results["grad_bias"] = std::move(grads.bias);
   return results;

@@ -52,7 +52,7 @@ struct Sizes {
   [[nodiscard]] Sizes resolved() const;
 
   // What the kind calls its weight.
-  [[nodiscard]] std::string weight_name() const {
+  [[nodiscard]] const char* weight_name() const {
     return kind == Kind::kSeparable ? "depthwise" : "weight";
   }
 };

@@ -345,7 +345,8 @@ void check_subsets(Kind kind) {
   std::vector<Names> subsets = {{}};
   for (const std::string& name : gradients_of(which)) {
     for (size_t i = 0, count = subsets.size(); i < count; ++i) {
-      subsets.emplace_back(Names(subsets[i])).push_back(name);
+      subsets.push_back(subsets[i]);
+      subsets.back().push_back(name);
     }
   }
   for_each_typed_case(subsets, [&](askew_dtype dtype, const Names& wanted) {

@@ -270,7 +270,8 @@ TEST_CASE("any subset of the gradients may be asked for", "[backward]") {
   std::vector<Names> subsets = {{}};
   for (const std::string& name : all_gradients()) {
     for (size_t i = 0, count = subsets.size(); i < count; ++i) {
-      subsets.emplace_back(Names(subsets[i])).push_back(name);
+      subsets.push_back(subsets[i]);
+      subsets.back().push_back(name);
     }
   }
   for_each_typed_case(subsets, [&](askew_dtype dtype, const Names& wanted) {
