@@ -225,7 +225,10 @@ HWY_FLATTEN void pool_tile(const PoolProblem& problem, const Tile& given) {
   const bool is_apart = across.output == 1 || across.step.stride >= across.extent();
   for_each_window(geometry, tile.outputs, [&](const Point& point, const Footprint& real) HWY_ATTR {
     float* const output = tile.output.at(point);
-    if (real.taps() == 0) return void(std::fill_n(output, tile.channels, 0.0F));
+    if (real.taps() == 0) {
+      std::fill_n(output, tile.channels, 0.0F);
+      return;
+    }
     const float* const first = tile.input.at(real.first);
     const auto divisor = divisor_of<float>(pooling, real);
     int64_t c = 0;

@@ -33,7 +33,9 @@ inline constexpr int64_t kAbreast = 4;
 
 // What leaves a maximum or a sum as it is.
 template <Kind kKind>
-inline constexpr float kNeutral = kKind == Kind::kMax ? -std::numeric_limits<float>::infinity() : 0;
+inline constexpr float kNeutral = 0;
+template <>
+inline constexpr float kNeutral<Kind::kMax> = -std::numeric_limits<float>::infinity();
 
 // A running maximum, or else a running sum.
 template <Kind kKind, class D = FloatTag>

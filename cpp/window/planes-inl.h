@@ -89,8 +89,8 @@ HWY_FLATTEN void pool_planes(const PoolProblem& problem, int64_t image, Range ch
   const int64_t area = product(problem.input.size);
   const double divisor =
       problem.pooling.divisor > 0 ? problem.pooling.divisor : static_cast<double>(area);
-  const float* const from = problem.input.at<const float>({image, 0, {}});
-  float* const to = problem.output.at<float>({image, 0, {}});
+  const auto* const from = problem.input.at<const float>({image, 0, {}});
+  auto* const to = problem.output.at<float>({image, 0, {}});
   const int64_t stride = problem.input.channel_stride;
   const int64_t to_stride = problem.output.channel_stride;
   int64_t c = channels.begin;

@@ -200,7 +200,7 @@ HWY_FLATTEN void pool_rows(const PoolProblem& given, Range rows, const window::L
   // Tells whether there may be a NaN.
   const auto fill_lines = [&](const window::Site& site, int64_t count, bool careful) HWY_ATTR {
     real.place(problem.geometry, kDepth, site.point[kDepth]);
-    const float* const sheet =
+    const auto* const sheet =
         problem.input.at<const float>({site.image, site.channel, {{real.first[kDepth], 0, 0}}});
     Floats witness = hn::Zero(FloatTag());
     for (int64_t i = 0; i < count; ++i) {

@@ -61,11 +61,11 @@ HWY_FLATTEN void spread_rows(const UpsampleProblem& given, Range rows) {
   const auto spreader = Spreader<D, kFactor>::make();
   const window::Point& factors = problem.factors;
   const auto spread_run = [&](const window::Site& site, int64_t count) HWY_ATTR {
-    const float* const from = problem.input.at<const float>(site);
+    const auto* const from = problem.input.at<const float>(site);
     for (int64_t z = 0; z < factors[kDepth]; ++z) {
       const window::Point corner{
           {site.point[kDepth] * factors[kDepth] + z, site.point[kHeight] * factors[kHeight], 0}};
-      float* const to = problem.output.at<float>({site.image, site.channel, corner});
+      auto* const to = problem.output.at<float>({site.image, site.channel, corner});
       for (int64_t row = 0, y = 0; row < count; ++row) {
         for (int64_t i = 0; i < factors[kHeight]; ++i, ++y) {
           spreader.spread_row(from + row * problem.input.strides[kHeight],
