@@ -80,8 +80,8 @@ class Layer:
 
     def make_inputs(self) -> "Inputs":
         """Draws the input, and a gradient of the output."""
-        draw = partial(np.random.default_rng(0).standard_normal, dtype=np.float32)
-        return Inputs(self, draw(self.input_shape), draw(self.output_shape))
+        draw = np.random.default_rng(0).standard_normal
+        return Inputs(self, draw(self.input_shape, np.float32), draw(self.output_shape, np.float32))
 
     def askew_call(self, input: Any, gradient: Any = None) -> Callable[..., Any]:
         """The call, which still takes `out` and `context`."""
