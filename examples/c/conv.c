@@ -56,11 +56,11 @@ static void convolve_and_go_back(askew_context* context) {
   /* The gradients of the output's sum. One that is not wanted is NULL. */
   const float ones[] = {1, 1, 1, 1};
   const float spread[] = {1, 2, 1, 3, 4, 3, 1, 2, 1};
-  askew_tensor* grad_output = borrow(ones, shape);
+  askew_tensor* upstream = borrow(ones, shape);
   askew_tensor* grad_input = create(context, askew_tensor_shape(input));
   askew_tensor* grad_weight = create(context, askew_tensor_shape(weight));
-  check(askew_conv2d_backward(context, grad_output, input, weight, &options, grad_input,
-                              grad_weight, /*grad_bias=*/NULL));
+  check(askew_conv2d_backward(context, upstream, input, weight, &options, grad_input, grad_weight,
+                              /*grad_bias=*/NULL));
   expect("input's gradient", grad_input, spread, 9);
   expect("weight's gradient", grad_weight, (const float[]){20, 10, 10, 5}, 4);
 
@@ -68,13 +68,13 @@ static void convolve_and_go_back(askew_context* context) {
   options.padding_mode = ASKEW_PADDING_EXPLICIT;
   options.padding[2] = options.padding[3] = 1;
   askew_tensor* larger = create(context, askew_tensor_shape(input));
-  check(askew_conv_transpose2d(context, grad_output, weight, /*bias=*/NULL, &options, larger));
+  check(askew_conv_transpose2d(context, upstream, weight, /*bias=*/NULL, &options, larger));
   expect("transposed", larger, spread, 9);
 
   askew_tensor_free(input);
   askew_tensor_free(weight);
   askew_tensor_free(output);
-  askew_tensor_free(grad_output);
+  askew_tensor_free(upstream);
   askew_tensor_free(grad_input);
   askew_tensor_free(grad_weight);
   askew_tensor_free(larger);
