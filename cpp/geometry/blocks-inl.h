@@ -41,6 +41,17 @@ HWY_INLINE void store_blocks(hn::Vec<D> blocks, D d, T* first, [[maybe_unused]] 
   }
 }
 
+// Stores the first block or the second past the caches, at a multiple of 16 bytes.
+template <class D, class T>
+HWY_INLINE void stream_block(hn::Vec<D> blocks, D d, [[maybe_unused]] int index, T* to) {
+  if constexpr (kBlockLanes<T> * sizeof(T) == 16) {
+    hn::Stream(blocks, d, to);
+  } else {
+    const hn::Half<decltype(d)> half;
+    hn::Stream(index == 0 ? hn::LowerHalf(half, blocks) : hn::UpperHalf(half, blocks), half, to);
+  }
+}
+
 }  // namespace askew::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif

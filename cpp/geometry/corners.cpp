@@ -11,6 +11,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "geometry/corners.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
 #include "base/simd-inl.h"
@@ -36,6 +37,9 @@ using Blocks = hn::Vec<BlockTag<float>>;
 
 constexpr int kCells = kBlockLanes<float>;
 constexpr int64_t kPrefetchCells = 96;
+// 8 MB of quads. So many seldom stay in cache, and fetching lines only to overwrite them is a
+// waste.
+constexpr int64_t kLeastStreamedCells = 1 << 18;
 
 template <int kCount>
 struct alignas(32) Planes {
@@ -120,6 +124,21 @@ class Row {
     }
   }
 
+  // As store(), past the caches, for packed quads at a multiple of 16 bytes.
+  HWY_INLINE void stream(int64_t column, const Planes<kCount>& from) const {
+    static_assert(kCount == kQuadNumbers);
+    const BlockTag<float> d;
+    const auto rows_from = [&](int k) HWY_ATTR {
+      const auto plane = [&](int i) HWY_ATTR { return hn::Load(d, from.planes[k + i].begin()); };
+      return transposed({{plane(0), plane(1), plane(2), plane(3)}});
+    };
+    const FixedArray<FixedArray<Blocks, 4>, 2> halves{{rows_from(0), rows_from(4)}};
+    float* const cell = first_ + column * kCount;
+    ASKEW_UNROLL
+    for (int i = 0; i < 2 * kCells; ++i)
+      stream_block(halves[i % 2][i / 2 % 4], d, i / 8, cell + 4 * i);
+  }
+
   HWY_INLINE void fetch_ahead(int64_t column) const {
     constexpr int64_t kBytes = kCount * kSizeOf<float>;
     if (!packed_) return;
@@ -144,6 +163,9 @@ HWY_FLATTEN bool convert_row(const CornersProblem& problem, Place place, int cou
   const auto cell_size = static_cast<float>(problem.cell_size);
   const float y = geometry::anchor_of(static_cast<float>(place.row), cell_size);
   const auto left = static_cast<float>(place.column);
+  const bool streams = kJob != Job::kMapGradient && problem.cells >= kLeastStreamedCells &&
+                       problem.quads.dense &&
+                       reinterpret_cast<uintptr_t>(problem.quads.data) % 16 == 0;
   auto large = hn::FirstN(d, 0);
   // The last vector may redo some cells.
   const auto column_of = [&](int cell) HWY_ATTR { return std::min(cell, count - kCells); };
@@ -170,7 +192,7 @@ HWY_FLATTEN bool convert_row(const CornersProblem& problem, Place place, int cou
     hn::Store(coming[1], d, axes.planes[1].begin());
     coming = axes_at(column_of(cell + kCells));
     rect_row.fetch_ahead(column);
-    quad_row.fetch_ahead(column);
+    if (!streams) quad_row.fetch_ahead(column);
     Planes<kRectNumbers> rects;
     Planes<kQuadNumbers> quads;
     rect_row.load(column, rects);
@@ -191,7 +213,11 @@ HWY_FLATTEN bool convert_row(const CornersProblem& problem, Place place, int cou
         quads.set(i, geometry::rect_corners(x, y, rect, axis));
       }
     }
-    kJob == Job::kMapGradient ? grad_row.store(column, rects) : quad_row.store(column, quads);
+    if constexpr (kJob == Job::kMapGradient) {
+      grad_row.store(column, rects);
+    } else {
+      streams ? quad_row.stream(column, quads) : quad_row.store(column, quads);
+    }
   }
   return hn::AllFalse(d, large);
 }
@@ -253,6 +279,7 @@ void corners_on_cpu(Context& context, const CornersProblem& problem) {
           by_cells(problem, place, count);
         cell += count;
       }
+      hwy::FlushStream();
     });
   });
 }

@@ -113,6 +113,7 @@ struct QuadIou : IouMeasure {
 
   ASKEW_HOST_DEVICE Reach reach(const Quad& quad, Point origin) const {
     const auto [p0, p1, p2, p3, scale] = quad;
+    const double length = 1 / scale;  // Of a unit of the scaled quad.
     const Point least{lesser(lesser(p0.x, p1.x), lesser(p2.x, p3.x)),
                       lesser(lesser(p0.y, p1.y), lesser(p2.y, p3.y))};
     const Point most{greater(greater(p0.x, p1.x), greater(p2.x, p3.x)),
@@ -143,10 +144,10 @@ struct QuadIou : IouMeasure {
     const auto depth = [&](Point sharpness) {
       return Point{clamped(std::sqrt(2 * cut * area * sharpness.x), by_bounds.x, 0.5 * size.x),
                    clamped(std::sqrt(2 * cut * area * sharpness.y), by_bounds.y, 0.5 * size.y)} *
-             (1 / scale);
+             length;
     };
     return reach_of(least + depth(sharp_low) - origin, most - depth(sharp_high) - origin,
-                    area / scale / scale);
+                    area * length * length);
   }
 };
 

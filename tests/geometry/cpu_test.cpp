@@ -1,5 +1,6 @@
 // What only the CPU promises: threads, stack and scratch memory.
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "geometry/calls.h"
@@ -37,6 +38,21 @@ TEST_CASE("results are the same on any number of threads, and on a small stack")
   CHECK(is_close(alone[0], reference::rrect_to_quads(map, 4), 1e-6));
   const std::vector<Array> shared = results(3);
   for (size_t i = 0; i < alone.size(); ++i) CHECK(is_identical(shared[i], alone[i]));
+}
+
+TEST_CASE("a map too large for the caches gets the same corners") {
+  constexpr int64_t kWidth = 513;
+  Random random(2);
+  const Array row = random.reals({1, 1, kWidth, 5}, -9, 9);
+  const Calls calls;
+  const Array want = calls.rrect_to_quads(row, 4);
+  const DeviceTensor given = calls.input(row);
+  const Tensor map = make_view(given.get(), 0, {512, 1, kWidth, 5}, {0, 0, 5, 1});
+  std::vector<float> got(size_t{512} * kWidth * 8);
+  const Tensor output = borrow(got.data(), kFloat32, {512, 1, kWidth, 4, 2});
+  must(askew_rrect_to_quads(calls.context.get(), map.get(), 4, output.get()));
+  CHECK(std::equal(want.begin(), want.end(), got.begin()));
+  CHECK(std::memcmp(got.data(), &got[kWidth * 8], (got.size() - kWidth * 8) * sizeof(float)) == 0);
 }
 
 TEST_CASE("a list that is long enough to be divided keeps what it would as a whole") {
