@@ -1,6 +1,7 @@
 // The least rectangle around sorted points, in float64. Both back ends compile this.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -101,9 +102,9 @@ ASKEW_HOST_DEVICE void for_each_fit(const Point* hull, int64_t size, const Visit
     const Point edge = side(i) * scale;
     if (front <= i) front = i + 1;
     while (front < i + size && edge.dot(side(front)) > 0) ++front;
-    if (top < front) top = front;
+    top = std::max(top, front);
     while (top < i + size && edge.cross(side(top)) > 0) ++top;
-    if (back < top) back = top;
+    back = std::max(back, top);
     while (back < i + size && edge.dot(side(back)) < 0) ++back;
     visit(Fit{start, edge, edge.dot(corner(back) - start), edge.dot(corner(front) - start),
               greater(turn(start, corner(i + 1), corner(top)), 0) * scale});

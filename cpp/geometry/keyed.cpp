@@ -13,9 +13,9 @@ namespace askew::geometry {
 void sort_by_key(std::span<Keyed> items, Keyed* spare) {
   constexpr size_t kFewItems = 48;
   if (items.size() <= kFewItems) {
-    return std::sort(items.begin(), items.end(), [](Keyed a, Keyed b) {
-      return a.key != b.key ? a.key < b.key : a.index < b.index;
-    });
+    std::ranges::sort(
+        items, [](Keyed a, Keyed b) { return a.key != b.key ? a.key < b.key : a.index < b.index; });
+    return;
   }
   uint32_t differing = 0;
   for (const Keyed item : items) differing |= item.key ^ items[0].key;
@@ -36,7 +36,7 @@ void sort_by_key(std::span<Keyed> items, Keyed* spare) {
     std::swap(from, to);
     differing &= ~((digits - 1) << shift);
   }
-  if (from.data() != items.data()) std::copy(from.begin(), from.end(), items.begin());
+  if (from.data() != items.data()) std::ranges::copy(from, items.begin());
 }
 
 }  // namespace askew::geometry

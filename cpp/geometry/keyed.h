@@ -18,6 +18,7 @@ void sort_by_key(std::span<Keyed> items, Keyed* spare);
 
 // Calls visit(run) for each run of more than `least` items with one key. It may change their keys.
 template <class Visit>
+// NOLINTNEXTLINE(misc-no-recursion): a visit may look for runs within its own.
 void for_each_run(std::span<Keyed> items, size_t least, const Visit& visit) {
   for (size_t begin = 0, end = 0; begin < items.size(); begin = end) {
     while (end < items.size() && items[end].key == items[begin].key) ++end;

@@ -19,7 +19,7 @@ class Sieve {
   // NOLINTNEXTLINE(misc-no-recursion)
   void sift(std::span<Point> points, Point a, Point b, int depth = 0) {
     if (points.size() <= kFewPoints || depth == kMostDepth) {
-      kept_ = std::copy(points.begin(), points.end(), kept_);
+      kept_ = std::ranges::copy(points, kept_).out;
       return;
     }
     Point apex = a;
@@ -76,9 +76,9 @@ Rectangle least_rectangle(std::span<Point> points, Point* spare) {
     if (point.x == least.x * scale) left = point;
     if (point.x == most.x * scale) right = point;
   }
-  const auto middle = std::partition(points.begin(), points.end(), [&](Point point) {
-    return (right - left).cross(point - left) < 0;
-  });
+  const auto is_above = [&](Point point) { return (right - left).cross(point - left) < 0; };
+  // NOLINTNEXTLINE(modernize-use-ranges): its subrange does not compile with Clang 14.
+  const auto middle = std::partition(points.begin(), points.end(), is_above);
   Sieve sieve(spare, most * scale - least * scale);
   sieve.sift({points.begin(), middle}, left, right);
   sieve.sift({middle, points.end()}, right, left);

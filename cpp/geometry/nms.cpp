@@ -38,7 +38,7 @@ std::span<Keyed> rank_entries(const NmsProblem& problem, Keyed* list, Keyed* spa
   sort_by_key(ranking, spare);
   if (problem.dtype == DType::kFloat32) return ranking;
   for_each_run(ranking, 1, [&](std::span<Keyed> tied) {
-    std::sort(tied.begin(), tied.end(), [&](Keyed a, Keyed b) {
+    std::ranges::sort(tied, [&](Keyed a, Keyed b) {
       const double first = score_of(a.index);
       const double second = score_of(b.index);
       return first != second ? first > second : a.index < b.index;
@@ -59,7 +59,7 @@ Point typical_point(const NmsProblem& problem) {
                                                         : problem.shapes.real(row, 0, axis);
       values[i] = std::isfinite(value) ? value : 0;
     }
-    std::sort(values.begin(), values.end());
+    std::ranges::sort(values);
     return values[kSamples / 2];
   };
   return problem.entries > 0 ? Point{median(0), median(1)} : Point{};
@@ -106,7 +106,7 @@ void write_kept(const NmsProblem& problem, const Entries<Shape>& entries,
     if (rank == settled) settled = striker.advance(rank);
     // The next entry overwrites one that is struck, which saves a branch that is hard to foresee.
     if (kept < problem.capacity)
-      problem.indices.at<int64_t>(kept) = entries.ranking.data()[rank].index;
+      problem.indices.at<int64_t>(kept) = entries.ranking[static_cast<size_t>(rank)].index;
     kept += entries.fates[rank] == Fate::kStruck ? 0 : 1;
   }
   for (int64_t i = kept; i < problem.capacity; ++i) problem.indices.at<int64_t>(i) = -1;

@@ -87,7 +87,7 @@ std::span<Keyed> arrange(std::span<const Reach> reaches, Keyed* list, Keyed* spa
   const auto usual = static_cast<uint32_t>(total_log / static_cast<int64_t>(count));
   const uint32_t shift = kClassWidth * 3 / 2 - usual % kClassWidth;
   for (Keyed& item : items) {
-    const uint32_t label = reaches.data()[item.index].traits[Reach::kLabel].low;
+    const uint32_t label = reaches[static_cast<size_t>(item.index)].traits[Reach::kLabel].low;
     item.key = label << 8 | (item.key + shift) / kClassWidth;
   }
   sort_by_key(items, spare);
@@ -130,7 +130,7 @@ Tree::Tree(std::span<const Reach> reaches, Bundle* bundles, Keyed* items, Keyed*
       } else {
         const Reach* const coming = reaches.data() + items[std::min(i + 16, lanes - 1)].index;
         prefetch(reinterpret_cast<const std::byte*>(coming), 0);
-        bundle.set(lane, reaches.data()[items[i].index], items[i].index);
+        bundle.set(lane, reaches[static_cast<size_t>(items[i].index)], items[i].index);
       }
     }
     if (count == 1) return;

@@ -42,7 +42,8 @@ __global__ void start_kernel(const __grid_constant__ NmsProblem problem, const S
   for (int64_t i = first_thread(); i < problem.entries; i += all_threads()) {
     const double score = problem.scores.real(i, 0, 0) + 0.0;  // -0 becomes 0.
     const auto bits = std::bit_cast<uint64_t>(score);
-    state.keys[i] = std::isnan(score) ? kNoScore : bits ^ (bits >> 63 != 0 ? 0 : kNoScore >> 1);
+    const uint64_t key = bits >> 63 != 0 ? bits : bits ^ kNoScore >> 1;
+    state.keys[i] = std::isnan(score) ? kNoScore : key;
   }
 }
 

@@ -1,6 +1,7 @@
 // What only the CPU promises: threads, stack and scratch memory.
 #include <algorithm>
 #include <cstring>
+#include <span>
 #include <vector>
 
 #include "geometry/calls.h"
@@ -51,7 +52,7 @@ TEST_CASE("a map too large for the caches gets the same corners") {
   std::vector<float> got(size_t{512} * kWidth * 8);
   const Tensor output = borrow(got.data(), kFloat32, {512, 1, kWidth, 4, 2});
   must(askew_rrect_to_quads(calls.context.get(), map.get(), 4, output.get()));
-  CHECK(std::equal(want.begin(), want.end(), got.begin()));
+  CHECK(std::ranges::equal(want, std::span(got).first(kWidth * 8)));
   CHECK(std::memcmp(got.data(), &got[kWidth * 8], (got.size() - kWidth * 8) * sizeof(float)) == 0);
 }
 
@@ -59,7 +60,7 @@ TEST_CASE("a list that is long enough to be divided keeps what it would as a who
   constexpr int64_t kCount = 17'000;
   Random random(3);
   const bool piled = GENERATE(false, true);
-  Array shapes = random_boxes({kCount, 600, 30, 90}, random);
+  Array shapes = random_boxes({kCount, 450, 30, 90}, random);
   // A pile of wide boxes lies across every border.
   for (int64_t i = 0; piled && i < kCount; i += 8)
     std::ranges::copy(list({300, 300, 900, 900, 0}), &shapes[5 * i]);

@@ -1,5 +1,6 @@
 // Corners, the least rectangle, and the family's errors, on any device.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -137,8 +138,10 @@ TEST_CASE("the least rectangles of many random sets") {
       for (int64_t i = 0; i < 2 * count; i += 2) {
         const double x = set[i];
         const double y = set[i + 1];
-        set[i] = kind == 0 ? std::round(x + y) : 100 + (kind == 1 ? 9 * std::cos(x) : x + y);
-        set[i + 1] = kind == 0 ? std::round(y) : (kind == 1 ? 5 * std::sin(x + 1) : y);
+        const std::array xs{std::round(x + y), 100 + 9 * std::cos(x), 100 + x + y};
+        const std::array ys{std::round(y), 5 * std::sin(x + 1), y};
+        set[i] = xs.at(static_cast<size_t>(kind));
+        set[i + 1] = ys.at(static_cast<size_t>(kind));
       }
       set = rounded(set, dtype);
       all.insert(all.end(), set.begin(), set.end());

@@ -175,7 +175,7 @@ std::vector<int64_t> nms(const Array& scores, const Array& labels, bool greedy,
   for (int64_t i = 0; i < scores.count(); ++i) {
     if (!std::isnan(scores[i])) ranking.push_back(i);
   }
-  std::ranges::stable_sort(ranking, [&](int64_t i, int64_t j) { return scores[i] > scores[j]; });
+  std::ranges::sort(ranking, {}, [&](int64_t i) { return std::pair(-scores[i], i); });
   std::vector<int64_t> kept;
   std::vector<int64_t> earlier;
   for (const int64_t j : ranking) {

@@ -36,6 +36,9 @@ fn segment(image: &mut RgbImage, from: Point, to: Point, radius: f32, colour: Co
             let [x, y] = [column as f32 - from[0], row as f32 - from[1]];
             let along = ((x * dx + y * dy) / length_squared).clamp(0.0, 1.0);
             let cover = radius + 0.5 - (x - along * dx).hypot(y - along * dy);
+            if cover <= 0.0 {
+                continue;
+            }
             let pixel = &mut image[(column, row)].0;
             *pixel = mix(pixel.map(f32::from), colour, cover).map(|value| value.round() as u8);
         }
