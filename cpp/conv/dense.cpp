@@ -16,7 +16,7 @@ int64_t panel_depth(const Problem& problem) {
   return std::min(problem.filter.depth(), gemm::kPanelDepth);
 }
 
-// With so few outputs, a sample is multiplied too briefly to pay for a copy, or to hide a prefetch.
+// With so few outputs, a sample is multiplied too briefly to pay for a copy.
 constexpr int64_t kFewOutputs = 32;
 
 // What it costs to transpose an element, in multiply-adds.
@@ -174,7 +174,10 @@ Panel<Real> DensePass::make_panel(const Tile& tile, gemm::Cursor& cursor, Real* 
 // The input that the panel from `cursor` on reads first.
 void DensePass::expect_panel(gemm::Lookahead& lookahead, const Tile& tile,
                              gemm::Cursor cursor) const {
-  if (problem_.filter.outputs <= kFewOutputs) return;
+  // A brief product cannot hide the asking, and the processor follows a few streams by itself.
+  constexpr int64_t kFollowedStreams = 32;
+  const int64_t streams = input_.is_planar() ? problem_.filter.inputs : 1;
+  if (problem_.filter.outputs <= kFewOutputs && streams <= kFollowedStreams) return;
   Range channels{cursor.run().end, cursor.run().end};
   if (cursor.tap() == 0) channels.begin = cursor.run().begin;
   for (const int64_t first = cursor.rows().begin; cursor.fits_panel_from(first); cursor.advance()) {

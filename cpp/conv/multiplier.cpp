@@ -35,6 +35,40 @@ int64_t Multiplier::sums_bytes(const Tiling& tiling, DType dtype, bool one_panel
 }
 
 template <class Real>
+gemm::Product<Real> Multiplier::product_of(const Panel<Real>& panel, int64_t pixels, int64_t strip,
+                                           int64_t outputs, Real* sums, bool padded) const {
+  const bool first = panel.rows.begin == 0;
+  const int64_t columns = layout_.columns;
+  const Real* const packed = static_cast<const Real*>(weights_);
+  const Real* const bias = packed + layout_.bias_of(panel.group, strip);
+  const Real* const weights =
+      packed + layout_.rows_of(panel.group, strip) + panel.rows.begin * columns;
+  using Start = Matrix<const Real>;
+  if (lanes_ == Lanes::kPixels) {
+    const int64_t stride = round_up(pixels, vector_);
+    return {.rows = outputs,
+            .columns = padded ? stride : pixels,
+            .depth = panel.rows.size(),
+            .left = {weights, 1, columns},
+            .right = panel.samples.data,
+            .right_stride = panel.samples.column_stride,
+            .start = first ? Start{bias, 1, 0} : Start{sums, stride, 1},
+            .sums = sums,
+            .sums_stride = stride};
+  }
+  return {.rows = pixels,
+          .columns = padded ? round_up(outputs, vector_) : outputs,
+          .depth = panel.rows.size(),
+          .left = panel.samples,
+          .right = weights,
+          .right_stride = columns,
+          .strip_stride = layout_.strip_size,
+          .start = first ? Start{bias, 0, 1} : Start{sums, columns, 1},
+          .sums = sums,
+          .sums_stride = columns};
+}
+
+template <class Real>
 void Multiplier::expect_next_weights(const Tile& tile, const Panel<Real>& panel, int64_t strip,
                                      gemm::Lookahead& lookahead) const {
   Range rows = panel.rows;
@@ -66,10 +100,6 @@ void Multiplier::multiply(const Tile& tile, const Panel<Real>& panel, Real* sums
   const bool fetches_weights = layout_.bytes > kCachedWeightBytes && pixels >= kLeastPixelsToFetch;
 
   for (int64_t strip = tile.strips.begin; strip < tile.strips.end; strip += joint) {
-    const Real* const packed = static_cast<const Real*>(weights_);
-    const Real* const bias = packed + layout_.bias_of(panel.group, strip);
-    const Real* const weights =
-        packed + layout_.rows_of(panel.group, strip) + panel.rows.begin * columns;
     const int64_t end = std::min(strip + joint, tile.strips.end);
     const int64_t base = panel.group * filter_.outputs;
     const Range outputs{base + strip * columns, base + std::min(end * columns, filter_.outputs)};
@@ -77,29 +107,7 @@ void Multiplier::multiply(const Tile& tile, const Panel<Real>& panel, Real* sums
     Real* const own =
         sums + (first && last ? 0 : strip - tile.strips.begin) * padded_pixels * columns;
 
-    gemm::Product<Real> product;
-    if (by_pixels) {
-      product = {.rows = outputs.size(),
-                 .columns = direct ? pixels : padded_pixels,
-                 .depth = panel.rows.size(),
-                 .left = {weights, 1, columns},
-                 .right = panel.samples.data,
-                 .right_stride = panel.samples.column_stride,
-                 .start = {first ? bias : own, first ? 1 : padded_pixels, first ? 0 : 1},
-                 .sums = own,
-                 .sums_stride = padded_pixels};
-    } else {
-      product = {.rows = pixels,
-                 .columns = direct ? outputs.size() : round_up(outputs.size(), vector_),
-                 .depth = panel.rows.size(),
-                 .left = panel.samples,
-                 .right = weights,
-                 .right_stride = columns,
-                 .strip_stride = layout_.strip_size,
-                 .start = {first ? bias : own, first ? 0 : columns, 1},
-                 .sums = own,
-                 .sums_stride = columns};
-    }
+    gemm::Product<Real> product = product_of(panel, pixels, strip, outputs.size(), own, !direct);
     if (direct) {
       const Stretch& place = stretches.first();
       product.sums = output_.at<Real>(tile.image, outputs.begin, place.row, place.column);

@@ -39,8 +39,8 @@ inline int64_t spread_stride(int64_t count, DType dtype) {
 template <class Real>
 void clear_spare_lanes(Matrix<Real> samples, int64_t pixels, int64_t rows) {
   const int64_t end = round_up(pixels, gemm::register_tile(kFloatDType<Real>).lanes);
-  for (int64_t pixel = pixels; pixel < end; ++pixel) {
-    for (int64_t row = 0; row < rows; ++row) *samples.at(pixel, row) = 0;
+  for (int64_t i = pixels; i < end; ++i) {
+    for (int64_t j = 0; j < rows; ++j) *samples.at(i, j) = 0;
   }
 }
 
@@ -62,6 +62,12 @@ class Multiplier {
                 gemm::Lookahead& lookahead) const;
 
  private:
+  // The product for some outputs of the panel's group, from `strip` on, into a worker's `sums`.
+  // With `padded`, its columns are rounded up to whole vectors.
+  template <class Real>
+  gemm::Product<Real> product_of(const Panel<Real>& panel, int64_t pixels, int64_t strip,
+                                 int64_t outputs, Real* sums, bool padded) const;
+
   template <class Real>
   void expect_next_weights(const Tile& tile, const Panel<Real>& panel, int64_t strip,
                            gemm::Lookahead& lookahead) const;

@@ -97,6 +97,14 @@ uint32_t mask_of(int64_t first, int64_t step, int64_t count, Range real) {
   return mask;
 }
 
+// The taps of the window at `origin` that are within `real`.
+HWY_INLINE Range taps_within(const WindowAxis& axis, int64_t origin, Range real) {
+  Range taps{0, axis.kernel};
+  while (taps.size() > 0 && origin + axis.reach(taps.begin) < real.begin) ++taps.begin;
+  while (taps.size() > 0 && origin + axis.reach(taps.end - 1) >= real.end) --taps.end;
+  return taps;
+}
+
 // A row of the kernel is taken three taps at a time, if they are neighbours and the stride is
 // kStride, and the rest one by one. With kThree, it is known to be just one such triple.
 template <class Real, int64_t kStride, bool kThree>
@@ -130,10 +138,8 @@ HWY_NOINLINE void sweep_with(const Sweep<Real>& job, int64_t triples) {
     }
 
     for (int64_t row = output.rows.begin; row < output.rows.end; ++row) {
-      Range taps{0, y.kernel};
       const int64_t top = y.origin(row);
-      while (taps.size() > 0 && top + y.reach(taps.begin) < input.rows.begin) ++taps.begin;
-      while (taps.size() > 0 && top + y.reach(taps.end - 1) >= input.rows.end) --taps.end;
+      const Range taps = taps_within(y, top, input.rows);
       const uintptr_t corner = reinterpret_cast<uintptr_t>(input.data) +
                                bytes_of<Real>(top - input.rows.begin, input.row_stride) +
                                static_cast<uintptr_t>(taps.begin) * tap_row_bytes +
@@ -146,9 +152,7 @@ HWY_NOINLINE void sweep_with(const Sweep<Real>& job, int64_t triples) {
       for (int64_t channel = 0;; channel = std::min(channel + kLanesOf<Real>, last)) {
         Vectors<Real, kSweptColumns> sums;
         ASKEW_UNROLL
-        for (int64_t i = 0; i < kSweptColumns; ++i) {
-          sums[i] = hn::LoadU(hn::ScalableTag<Real>(), all_weights + channel);
-        }
+        for (auto& sum : sums) sum = hn::LoadU(hn::ScalableTag<Real>(), all_weights + channel);
         uintptr_t line = corner + bytes_of<Real>(channel);
         const Real* weights = first_weights + channel;
         for (int64_t rest = taps.size(); rest > 0; --rest, line += tap_row_bytes) {

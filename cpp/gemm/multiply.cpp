@@ -46,16 +46,17 @@ template <class Real, int64_t kRows, Form kForm>
 class Operands {
  public:
   HWY_INLINE Operands(Matrix<const Real> left, const Real* right, int64_t right_stride)
-      : row_stride_(kForm == Form::kPackedLeft ? 1
-                    : kForm == Form::kPanel    ? gemm::kPanelStride
-                                               : left.row_stride),
-        left_step_(kForm == Form::kPackedLeft ? kTileColumns<Real>
-                   : kRightIsPacked           ? 1
-                                              : left.column_stride),
+      : row_stride_(kForm == Form::kPanel ? gemm::kPanelStride : left.row_stride),
+        left_step_(kRightIsPacked ? 1 : left.column_stride),
         right_step_(kRightIsPacked ? kTileColumns<Real> : right_stride),
         upper_(left.data),
-        lower_(kRows > kHalf ? left.data + kHalf * row_stride_ : left.data),
-        right_(right) {}
+        lower_(kRows > kHalf ? left.at(kHalf, 0) : left.data),
+        right_(right) {
+    if constexpr (kForm == Form::kPackedLeft) {
+      row_stride_ = 1;
+      left_step_ = kTileColumns<Real>;
+    }
+  }
 
   // Adds the products of the next `kSteps` columns of the left side and rows of the right.
   template <int64_t kSteps, int64_t kVectors>
@@ -123,6 +124,9 @@ HWY_NOINLINE void multiply_tiles(const Product<Real>& given, Range rows, Range s
                                  Lookahead* lookahead) {
   // One line in about 24 cycles is as much as main memory gives a core.
   constexpr int64_t kStepsPerLine = 4;
+  // Only the kernels that do most of the work are worth the code.
+  constexpr int64_t kUnrolled =
+      std::is_same_v<Real, float> && 2 * kRows > kTileRows ? kStepsPerLine : 1;
   const Product<Real> product = given;  // Vector stores may alias anything that is not local.
   size_t pending = lookahead != nullptr ? lookahead->size() : 0;
   for (int64_t row = rows.begin; row < rows.end; row += kRows) {
@@ -138,7 +142,10 @@ HWY_NOINLINE void multiply_tiles(const Product<Real>& given, Range rows, Range s
                                             product.right_stride);
       for (int64_t groups = product.depth / kStepsPerLine; groups > 0; --groups) {
         if (pending > 0) lookahead->prefetch(--pending);
-        operands.template add_products<kStepsPerLine, kVectors>(sums);
+        for (int64_t steps = kStepsPerLine; steps > 0; steps -= kUnrolled) {
+          operands.template add_products<kUnrolled, kVectors>(sums);
+          if constexpr (kUnrolled == 1) steps = opaque(steps);
+        }
       }
       for (int64_t rest = opaque(product.depth % kStepsPerLine); rest > 0; --rest) {
         operands.template add_products<1, kVectors>(sums);

@@ -26,6 +26,8 @@ constexpr std::array kParallelSizes = {
     Sizes{.channels = 150, .outputs = 300, .image = {3, 4}},
     Sizes{.channels = 60, .outputs = 48, .image = {27, 28}, .groups = 6, .offset_groups = 4},
     Sizes{.channels = 72, .outputs = 72, .image = {23, 25}, .groups = 72},
+    Sizes{.channels = 72, .outputs = 54, .image = {21, 23}, .groups = 18, .offset_groups = 2},
+    Sizes{.channels = 6, .outputs = 10, .image = {33, 35}, .groups = 2, .offset_groups = 6},
     Sizes{.batch = 37, .channels = 12, .outputs = 20, .image = {5, 7}},
 };
 

@@ -149,7 +149,7 @@ int64_t bytes_needed() {
 TEST_CASE("under a scratch limit, a call gives the same bits or states what it needs") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
   for_each_trial(trials_for(dtype, 24), [&](Random& random) {
-    Sizes sizes = random_sizes(random);
+    Sizes sizes = random.one_in(3) ? random_many_group_sizes(random) : random_sizes(random);
     if (random.one_in(3)) sizes.image = {sizes.image[0] + 40, sizes.image[1] + 40};
     const DeformConv conv = random_case(sizes, random);
     const Layouts layouts = Layouts::random(random);
