@@ -179,7 +179,9 @@ class BandWorker {
         lookahead_(*new (scratch + places_.lookahead) gemm::Lookahead) {}
 
   void run(const Range* surveys) {
-    for_each_run([&](Range channels, const FramedRun<Real>& run) { start_run(channels, run); });
+    for_each_run([](Range /*channels*/, const FramedRun<Real>& run) {
+      if (run.gradient != nullptr) std::fill_n(run.gradient, run.size(), Real{0});
+    });
     const Range rows = band_.rows;
     for (int64_t index = 0; index < pass_.tiles; ++index) {
       const Range reach = surveys != nullptr ? surveys[index] : rows;
@@ -238,9 +240,14 @@ class BandWorker {
     }
   }
 
-  void start_run(Range channels, const FramedRun<Real>& run) const {
-    if (run.gradient != nullptr) std::fill_n(run.gradient, run.size(), Real{0});
-    if (run.input == nullptr) return;
+  // It waits for the first sample, as under a long stride most bands have none.
+  void read_input_once() {
+    if (has_input_ || !pass_.needs_sums()) return;
+    has_input_ = true;
+    for_each_run([&](Range channels, const FramedRun<Real>& run) { read_run(channels, run); });
+  }
+
+  void read_run(Range channels, const FramedRun<Real>& run) const {
     const bool has_spare_lanes = run.channels < run.pixel_stride;
     std::fill_n(run.input, has_spare_lanes ? run.size() : 2 * run.pixel_stride, Real{0});
     for (int64_t row = run.rows.begin; row < run.rows.end; ++row) {
@@ -298,6 +305,7 @@ class BandWorker {
     }
     const Chosen& chosen = chosen_by_any(taps);
     if (chosen.count == 0) return;
+    read_input_once();
     Real* panel = part<Real>(places_.panel);
     PerPixel<int32_t> panel_rows;
     tile_.times_weights(slice, static_cast<const Real*>(pass_.weights), chosen.list(),
@@ -344,6 +352,7 @@ class BandWorker {
   Tile tile_;
   gemm::Lookahead& lookahead_;
   Chosen chosen_;
+  bool has_input_ = false;
 };
 
 }  // namespace

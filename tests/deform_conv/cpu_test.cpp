@@ -263,6 +263,16 @@ TEST_CASE("a tensor that no wanted gradient depends on is not read", "[backward]
   CHECK(gives(backward, expected_gradients(which, kFloat32), tolerance(which.conv, kFloat32)));
 }
 
+TEST_CASE("a band in which no sample lands is not read", "[backward]") {
+  Random random(1);
+  BackwardCase which = random_backward_case({.channels = 3, .image = {5, 6}}, random);
+  which.conv.offset = Array(which.conv.offset.shape(), 100);
+  Backward backward(which, kFloat32, {}, {.wanted = Names{"grad_input", "grad_offset"}});
+  Untouchables memory;
+  backward.replace("input", memory.tensor(shape_of(backward["input"]), kFloat32));
+  CHECK(gives(backward, expected_gradients(which, kFloat32), tolerance(which.conv, kFloat32)));
+}
+
 int64_t backward_scratch(const Sizes& sizes, int32_t threads) {
   const Context dry_run = make_dry_run(make_cpu_context(threads));
   const askew_deform_conv2d_options options = to_options(sizes.window);
