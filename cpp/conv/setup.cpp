@@ -37,14 +37,26 @@ class SizeText {
   std::array<char, 21> text_{};
 };
 
-// Throws for a shape that is not `expected`, which is in NCHW or OIHW order. The message has both
-// in the caller's.
+// Four sizes in NCHW or OIHW order, written in the caller's.
+class ShapeText {
+ public:
+  ShapeText(const Axes& axes, const std::array<SizeText, 4>& sizes) {
+    std::array<const char*, 4> moved{};
+    for (size_t i = 0; i < 4; ++i) moved[static_cast<size_t>(axes.values[i])] = sizes[i].c_str();
+    std::snprintf(text_.data(), text_.size(), "[%s,%s,%s,%s]", moved[0], moved[1], moved[2],
+                  moved[3]);
+  }
+
+  const char* c_str() const { return text_.data(); }
+
+ private:
+  std::array<char, 96> text_{};
+};
+
 [[noreturn]] void reject_shape(const char* name, const Shape& given, const Axes& axes,
                                const std::array<SizeText, 4>& expected, const char* reason) {
-  std::array<const char*, 4> sizes{};
-  for (size_t i = 0; i < 4; ++i) sizes[static_cast<size_t>(axes.values[i])] = expected[i].c_str();
-  reject("%s: expected [%s,%s,%s,%s]%s, got %s", name, sizes[0], sizes[1], sizes[2], sizes[3],
-         reason, ListText(given).c_str());
+  reject("%s: expected %s%s, got %s", name, ShapeText(axes, expected).c_str(), reason,
+         ListText(given).c_str());
 }
 
 Shape in_order(const Shape& shape, const Axes& axes) {
@@ -85,10 +97,12 @@ void check_options(Kind kind, const Options& options) {
   }
 }
 
-void require_divisor(int64_t groups, int64_t channels, const char* whose) {
-  if (channels % groups == 0) return;
-  reject("groups: expected a divisor of the %" PRId64 " channels of the %s, got %" PRId64, channels,
-         whose, groups);
+// `groups` does not divide the channels of `whose`, which is an axis of the tensor `name`.
+[[noreturn]] void reject_groups(int64_t groups, int64_t channels, const char* whose,
+                                const char* name, const ShapeText& needed) {
+  reject("groups: expected a divisor of the %" PRId64 " channels of the %s, got %" PRId64
+         "; with G groups, the %s must be %s",
+         channels, whose, groups, name, needed.c_str());
 }
 
 // Gives [O,I,kH,kW]. `channels` are the input's, or 0 if it is not known.
@@ -110,7 +124,10 @@ Shape checked_weight(Kind kind, const Shape& weight, int64_t channels, const Opt
   const bool fits =
       kind == Kind::kTransposed ? sizes[0] == channels : sizes[1] == channels / options.groups;
   if (channels > 0 && !fits) refuse(" for this input, weight_layout and groups");
-  require_divisor(options.groups, sizes[0], kind == Kind::kTransposed ? "input" : "output");
+  if (sizes[0] % options.groups != 0) {
+    reject_groups(options.groups, sizes[0], kind == Kind::kTransposed ? "input" : "output", name,
+                  {axes, {"G*k", sizes[1], sizes[2], sizes[3]}});
+  }
   return sizes;
 }
 
@@ -138,7 +155,10 @@ Setup Setup::check(Kind kind, const Shape* input, const Shape& weight, const Sha
                    const Options& options) {
   check_options(kind, options);
   const int64_t channels = input != nullptr ? checked_input(*input, options)[1] : 0;
-  require_divisor(options.groups, channels, "input");
+  if (channels % options.groups != 0) {
+    reject_groups(options.groups, channels, "input", "input",
+                  {image_axes(options), {"N", "G*k", "H", "W"}});
+  }
   const Shape sizes = checked_weight(kind, weight, channels, options);
   const int64_t groups = options.groups;
   Setup setup{.kind = kind,

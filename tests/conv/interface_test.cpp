@@ -264,7 +264,7 @@ TEST_CASE("channels that do not fit are told the shape expected", "[errors]") {
     Call call(small_case(Kind::kConv), pass);
     call.options.groups = 4;
     call.replace("weight", {6, 1, 3, 5});
-    CHECK(refuses(call, {"groups: expected", "6"}));
+    CHECK(refuses(call, {"groups: expected", "6", "weight must be [G*k,1,3,5]"}));
   }
   SECTION("a weight that is not divided among the groups") {
     Call call(small_case(Kind::kConv), pass);
