@@ -8,23 +8,9 @@
 namespace askew::conv {
 namespace {
 
-// The input positions from the first window of `outputs` to the last. They may be none.
-Range reach_of(const WindowAxis& axis, Range outputs) {
-  const int64_t begin = std::clamp<int64_t>(axis.origin(outputs.begin), 0, axis.input);
-  return {begin, std::clamp(axis.origin(outputs.end - 1) + axis.extent(), begin, axis.input)};
-}
-
-// The most input positions that so many outputs reach.
-int64_t most_reach(const WindowAxis& axis, int64_t outputs) {
-  return std::min((std::min(outputs, axis.output) - 1) * axis.step.stride + axis.extent(),
-                  axis.input);
-}
-
-// How many parts to cut an axis into, so that each reaches about `positions`. Neighbours both stage
-// the positions between them, so no part is shorter than the window.
+// How many parts to cut an axis into, so that each stages about `positions`.
 int64_t parts_of(const WindowAxis& axis, int64_t positions) {
-  return ceil_div(axis.output,
-                  std::max<int64_t>(std::max(positions, axis.extent()) / axis.step.stride, 1));
+  return ceil_div(axis.output, StagedAxis::outputs_for(axis, positions));
 }
 
 // Calls visit(row, first pixel, pixels) for each part of a rectangle that is evenly spaced in
@@ -79,14 +65,15 @@ DepthwisePass::DepthwisePass(const Forward& step, int workers)
 
   const int64_t rows = ceil_div(problem_.y.output, row_parts_);
   const int64_t columns =
-      std::min(ceil_div(ceil_div(problem_.x.output, kSweptColumns), column_parts_) * kSweptColumns,
+      std::min(ceil_div(ceil_div(problem_.x.output, column_unit_), column_parts_) * column_unit_,
                problem_.x.output);
   const int64_t vectors = ceil_div(problem_.channels() / lanes_, channel_parts_) +
                           (problem_.channels() % lanes_ != 0 ? 1 : 0);
   const Checked pixel_bytes = Checked(vectors) * lanes_ * real_bytes(output_.dtype());
   ScratchLayout worker;
   if (stages_input_) {
-    worker.add(pixel_bytes * most_reach(problem_.y, rows) * most_reach(problem_.x, columns));
+    worker.add(pixel_bytes * StagedAxis::most_places(problem_.y, rows) *
+               StagedAxis::most_places(problem_.x, columns));
   }
   if (stages_output_) output_at_ = worker.add(pixel_bytes * rows * columns);
   worker_bytes_ = worker.bytes();
@@ -111,7 +98,11 @@ void DepthwisePass::cut_for_staging() {
   const WindowAxis& y = problem_.y;
   const WindowAxis& x = problem_.x;
   const int64_t room = kStageBytes / (lanes_ * real_bytes(output_.dtype()));  // In vectors.
-  column_parts_ = std::min(parts_of(x, kMostWidth), ceil_div(x.output, kSweptColumns));
+  // A whole set of the kernel's columns may be too wide to stage.
+  if (stages_input_ && (StagedAxis::gathers(x) || x.step.stride > kMostWidth / kSweptColumns)) {
+    column_unit_ = 1;
+  }
+  column_parts_ = std::min(parts_of(x, kMostWidth), ceil_div(x.output, column_unit_));
   const int64_t width = ceil_div(std::max(x.input, x.output), column_parts_);
   row_parts_ = parts_of(y, std::max(room / least_vectors / width, kLeastHeight));
   const int64_t height = ceil_div(std::max(y.input, y.output), row_parts_);
@@ -129,7 +120,7 @@ DepthwisePass::Piece DepthwisePass::piece(int64_t index) const {
   const bool planar = input_.is_planar();
   int64_t channel_part = planar ? 0 : take(channel_parts_);
   const Range blocks =
-      even_part(ceil_div(problem_.x.output, kSweptColumns), column_parts_, take(column_parts_));
+      even_part(ceil_div(problem_.x.output, column_unit_), column_parts_, take(column_parts_));
   const Range rows = even_part(problem_.y.output, row_parts_, take(row_parts_));
   if (planar) channel_part = take(channel_parts_);
   // The last part also takes the channels that fill no vector.
@@ -137,8 +128,8 @@ DepthwisePass::Piece DepthwisePass::piece(int64_t index) const {
   return {
       .image = index,
       .rows = rows,
-      .columns = {blocks.begin * kSweptColumns,
-                  std::min(blocks.end * kSweptColumns, problem_.x.output)},
+      .columns = {blocks.begin * column_unit_,
+                  std::min(blocks.end * column_unit_, problem_.x.output)},
       .channels = {vectors.begin * lanes_,
                    channel_part + 1 < channel_parts_ ? vectors.end * lanes_ : problem_.channels()}};
 }
@@ -152,9 +143,10 @@ void DepthwisePass::run(Executor& executor, const void* weights, std::byte* scra
 }
 
 template <class Real>
-Block<const Real> DepthwisePass::load(const Piece& piece, Real* stage) const {
-  const Range rows = reach_of(problem_.y, piece.rows);
-  const Range columns = reach_of(problem_.x, piece.columns);
+Block<const Real> DepthwisePass::load(const Piece& piece, const StagedAxis& y, const StagedAxis& x,
+                                      Real* stage) const {
+  const Range rows = y.places();
+  const Range columns = x.places();
   if (rows.size() == 0 || columns.size() == 0) return {};
   if (!stages_input_) {
     return block_in<const Real>(input_, piece.image, piece.channels.begin, rows, columns);
@@ -162,11 +154,27 @@ Block<const Real> DepthwisePass::load(const Piece& piece, Real* stage) const {
   const int64_t channels = piece.channels.size();
   const int64_t stride = round_up(channels, lanes_);
   if (channels < lanes_) std::fill_n(stage, rows.size() * columns.size() * stride, Real{0});
-  for_each_line(input_, rows, columns, [&](int64_t row, int64_t pixel, int64_t pixels) {
-    read_matrix<Real>(
-        input_.pixels_by_channels(piece.image, piece.channels.begin, row, columns.begin),
-        {stage + pixel * stride, stride, 1}, pixels, channels);
-  });
+  const auto copy = [&](int64_t row, const Strand& across, int64_t pixel, int64_t pixels) {
+    ViewMatrix from =
+        input_.pixels_by_channels(piece.image, piece.channels.begin, row, across.first);
+    from.row_stride *= across.step;
+    read_matrix<Real>(from, {stage + pixel * stride, stride, 1}, pixels, channels);
+  };
+  if (y.gathered() || x.gathered()) {
+    y.for_each_strand([&](const Strand& down) {
+      x.for_each_strand([&](const Strand& across) {
+        for (int64_t i = 0; i < down.places.size(); ++i) {
+          const int64_t line = (down.places.begin + i - rows.begin) * columns.size();
+          copy(down.first + i * down.step, across, line + across.places.begin - columns.begin,
+               across.places.size());
+        }
+      });
+    });
+  } else {
+    for_each_line(input_, rows, columns, [&](int64_t row, int64_t pixel, int64_t pixels) {
+      copy(row, {columns.begin, 1, columns}, pixel, pixels);
+    });
+  }
   return {stage, columns.size() * stride, stride, rows, columns};
 }
 
@@ -175,9 +183,11 @@ void DepthwisePass::compute(const Piece& piece, const Real* weights, std::byte* 
   const int64_t channels = piece.channels.size();
   const int64_t stride = round_up(channels, lanes_);
   Real* const stage = reinterpret_cast<Real*>(scratch + output_at_);
-  Sweep<Real> job{.y = problem_.y,
-                  .x = problem_.x,
-                  .input = load(piece, reinterpret_cast<Real*>(scratch)),
+  const StagedAxis y(problem_.y, piece.rows, stages_input_);
+  const StagedAxis x(problem_.x, piece.columns, stages_input_);
+  Sweep<Real> job{.y = y.window(),
+                  .x = x.window(),
+                  .input = load(piece, y, x, reinterpret_cast<Real*>(scratch)),
                   .output = stages_output_
                                 ? Block<Real>{stage, piece.columns.size() * stride, stride,
                                               piece.rows, piece.columns}

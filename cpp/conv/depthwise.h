@@ -9,6 +9,7 @@
 #include "conv/depthwise_filter.h"
 #include "conv/map.h"
 #include "conv/primitives.h"
+#include "conv/staged_axis.h"
 #include "conv/sweep.h"
 
 namespace askew::conv {
@@ -44,7 +45,8 @@ class DepthwisePass {
   Piece piece(int64_t index) const;
 
   template <class Real>
-  Block<const Real> load(const Piece& piece, Real* stage) const;
+  Block<const Real> load(const Piece& piece, const StagedAxis& y, const StagedAxis& x,
+                         Real* stage) const;
   template <class Real>
   void compute(const Piece& piece, const Real* weights, std::byte* scratch) const;
 
@@ -58,6 +60,7 @@ class DepthwisePass {
   int workers_;
   int64_t row_parts_ = 1;
   int64_t column_parts_ = 1;
+  int64_t column_unit_ = kSweptColumns;  // Parts start at its multiples.
   int64_t channel_parts_ = 1;
   // In bytes.
   int64_t output_at_ = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/simd.h"
+#include "conv/real_taps.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "conv/unfold.cpp"
@@ -59,21 +60,6 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace askew::conv {
 namespace {
-
-Range overlap(Range a, Range b) {
-  const int64_t begin = std::clamp(a.begin, b.begin, b.end);
-  return {begin, std::clamp(a.end, begin, b.end)};
-}
-
-// The outputs for which a tap is inside the input.
-Range real_outputs(const WindowAxis& axis, int64_t tap) {
-  const auto reaching = [&](int64_t position) {
-    const int64_t distance = std::max<int64_t>(position + axis.step.before - axis.reach(tap), 0);
-    const int64_t stride = axis.step.stride;
-    return std::min(stride == 1 ? distance : ceil_div(distance, stride), axis.output);
-  };
-  return {reaching(0), reaching(axis.input)};
-}
 
 // Unfolds taps of one row of the kernel that read one contiguous piece of memory, or a single tap.
 template <class Real>

@@ -124,8 +124,10 @@ int64_t scratch_of(const Sizes& sizes, Pass pass, const Format& format, int32_t 
   Sizes tiny = sizes;
   tiny.batch = 0;
   tiny.image = sizes.kernel;
+  tiny.mode = ASKEW_PADDING_SAME;
   Random random(1);
   Call call(random_case(tiny, random), pass, {.format = format});
+  call.options = to_options(sizes, format);
   Untouchables memory;
   for (const std::string name : {"input", "output", "grad_input", "grad_output"}) {
     if (call[name] == nullptr) continue;
@@ -163,11 +165,27 @@ void check_scratch(Kind kind, Pass pass) {
   }
 }
 
+// What lies between the taps, or between the windows, takes no memory.
+void check_sparse_scratch(Kind kind) {
+  const std::array<Sizes, 3> cases = {{
+      {.kind = kind, .channels = 2, .image = {2000, 2000}, .window = square(1, 1, 900)},
+      {.kind = kind, .channels = 2, .image = {3, 1 << 22}, .window = square(1 << 19, 1)},
+      {.kind = kind, .channels = 2, .image = {9000, 9000}, .window = square(70, 1, 4000)},
+  }};
+  for (const Sizes& sizes : cases) {
+    INFO(to_text(sizes.input()));
+    CHECK(scratch_of(sizes, Pass::kForward, {}, 1) <= 2 << 20);
+  }
+}
+
 void check_cpu(Kind kind, Pass pass) {
   SECTION("threads and host loops do not change a bit") { check_threads(kind, pass); }
   SECTION("a call fits a stack of 128 KiB") { check_stack(kind, pass); }
   SECTION("a stride may span more than 32 bits") { check_far_strides(kind, pass); }
   SECTION("no column matrix is stored") { check_scratch(kind, pass); }
+  if (pass == Pass::kForward && kind != Kind::kTransposed) {
+    SECTION("a long stride or dilation takes no more scratch") { check_sparse_scratch(kind); }
+  }
 }
 
 TEST_CASE("conv2d on the CPU", "[conv2d][forward]") { check_cpu(Kind::kConv, Pass::kForward); }

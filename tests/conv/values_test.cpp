@@ -205,6 +205,10 @@ std::vector<Sizes> extreme_sizes(Kind kind) {
       {.channels = 9, .outputs = 4, .image = {9, 11}, .kernel = {2, 2}, .window = square(5, 0)},
       {.channels = 3, .outputs = 4, .image = {3, 3}, .window = square(20, 1)},
       {.channels = 9, .outputs = 4, .image = {4, 5}, .window = square(1, 12, 12)},
+      // Taps and windows so far apart that a stage leaves out what lies between.
+      {.channels = 3, .outputs = 2, .image = {2, 130}, .window = {{1, 1}, {1, 60, 1, 55}, {1, 50}}},
+      {.channels = 3, .outputs = 2, .image = {113, 2}, .window = {{3, 1}, {7, 1, 60, 1}, {52, 1}}},
+      {.channels = 2, .outputs = 2, .image = {1, 150}, .window = {{1, 40}, {1, 1, 1, 1}, {1, 1}}},
       // Many small images.
       {.batch = 531, .channels = 3, .outputs = 5, .image = {2, 3}},
       {.batch = 67, .channels = 20, .outputs = 18, .kernel = {1, 1}, .window = {}},
