@@ -243,9 +243,10 @@ ASKEW_HOST_DEVICE bool out_of_order(const Shape& a, const Shape& b) {
   return result;
 }
 
+// No closeness exceeds 1, so under such a bar not even identical shapes need be compared.
 template <class Measure, class Shape>
 ASKEW_HOST_DEVICE Reach reach_of(const Measure& measure, const Shape& shape, Point origin = {}) {
-  return shape.dead() ? Reach::none() : measure.reach(shape, origin);
+  return shape.dead() || measure.bar >= 1 ? Reach::none() : measure.reach(shape, origin);
 }
 
 // These call visit(measure).

@@ -89,7 +89,7 @@ void prepare(const NmsProblem& problem, const Measure& measure, Point origin,
     const Shape shape = Shape::read(problem.shapes, index);
     entries.shapes[rank] = shape;
     entries.reaches[rank] = reach_of(measure, shape, origin);
-    if (entries.labels != nullptr && !shape.dead()) {
+    if (entries.labels != nullptr && !entries.reaches[rank].empty()) {
       const int64_t label = entries.labels[rank] = problem.labels.integer(index);
       entries.reaches[rank].traits[Reach::kLabel] = {short_label(label), short_label(label)};
     }

@@ -56,8 +56,7 @@ class Striker {
       entries_.fates[entry.index] = Fate::kDoubted;
     }
     stage_ = Stage::kSweeping;
-    const int64_t most_doubts = 8 * std::ssize(by_district);
-    for (size_t next = 0; next < by_district.size() && doubts_ <= most_doubts;) {
+    for (size_t next = 0; next < by_district.size() && !stalled();) {
       Visits visits;
       for (; next < by_district.size() && visits.count < kSearchers; ++next) {
         fetch(by_district[std::min(next + kSearchers, by_district.size() - 1)].index);
@@ -65,12 +64,13 @@ class Striker {
       }
       search(visits);
     }
-    stage_ = doubts_ <= most_doubts ? Stage::kSwept : Stage::kUnswept;
+    stage_ = stalled() ? Stage::kUnswept : Stage::kSwept;
   }
 
   // Strikes what the next few entries from `begin` cover. Returns the rank after them, before which
   // all is settled.
   int32_t advance(int32_t begin) {
+    if (!Measure::kGreedy && stage_ == Stage::kUnswept && stalled()) sweep_backwards(begin);
     Visits visits;
     int32_t end = begin;
     for (; end < entries_.count() && visits.count < kSearchers; ++end) {
@@ -85,6 +85,21 @@ class Striker {
   enum class Stage { kUnswept, kSweeping, kSwept };
 
   static constexpr int32_t kSearchers = 64;
+
+  bool stalled() const {
+    return idle_pairs_ > int64_t{Measure::kGreedy ? 8 : 64} * entries_.count();
+  }
+
+  // Under the one-pass rule any order gives the same result. In that of rank, each of a pile is
+  // compared with all of a later pile beside it. Backwards, the later has shrunk to one by then.
+  void sweep_backwards(int32_t begin) {
+    for (int32_t end = entries_.count(); end > begin;) {
+      Visits visits;
+      while (end > begin && visits.count < kSearchers) enlist(visits, --end, true);
+      search(visits);
+    }
+    stage_ = Stage::kSwept;
+  }
 
   bool may_strike(int32_t rank) const {
     return !Measure::kGreedy || entries_.fates[rank] != Fate::kStruck;
@@ -132,9 +147,10 @@ class Striker {
       const int32_t other = tree_.rank_at(found.places[i]);
       if (other < 0 || !may_strike(rank)) continue;
       if (only_doubts(rank)) {
-        ++doubts_;
+        ++idle_pairs_;
         if (entries_.fates[other] == Fate::kDoubted) continue;
       }
+      if (!Measure::kGreedy) idle_pairs_ += entries_.fates[rank] == Fate::kStruck ? 1 : 0;
       if (entries_.labels != nullptr && entries_.labels[rank] != entries_.labels[other]) continue;
       fetch_shape(other);
       ranks_[pairs_.count] = rank;
@@ -166,7 +182,7 @@ class Striker {
   Entries<Shape> entries_;
   Tree& tree_;
   Stage stage_ = Stage::kUnswept;
-  int64_t doubts_ = 0;  // The pairs that doubted entries have found.
+  int64_t idle_pairs_ = 0;  // Those that doubted or struck entries have found.
   Pairs<Measure> pairs_;
   FixedArray<int32_t, Pairs<Measure>::kCapacity> ranks_;  // Of each pair's first entry.
   FixedArray<int32_t, Pairs<Measure>::kCapacity> slots_;  // Of its second.

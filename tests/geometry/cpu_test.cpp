@@ -90,5 +90,24 @@ TEST_CASE("suppression of a crowd needs no pair matrix, and a dry run knows its 
   CHECK(bytes < 170 * kCount);
 }
 
+TEST_CASE("a threshold of 1 keeps the whole of a pile") {
+  // Were each pair compared, this would take minutes.
+  constexpr int64_t kCount = 100'000;
+  const Nms nms{1, GENERATE(ASKEW_NMS_METHOD_IOU, ASKEW_NMS_METHOD_PROBIOU), Array({kCount}, 7)};
+  CHECK(Calls{}.nms_into(Array({kCount, 5}, 10), Array({kCount}, 1), nms, 2) ==
+        Indices{kCount, 0, 1});
+}
+
+TEST_CASE("ProbIoU keeps the first of each of two piles that cross") {
+  const int64_t count = GENERATE(2000, 17'000);  // Both stall, and the longer is divided.
+  Array shapes({count + 3, 5});
+  for (int64_t i = 0; i < count; ++i)
+    std::ranges::copy(list({0, 0, 40, 10, i < count / 2 ? 0.3 : 1.2}), &shapes[5 * i]);
+  // Of these, only the second covers the third.
+  std::ranges::copy(list({100, 0, 8, 4, 0, 102, 0, 8, 4, 0, 104, 0, 8, 4, 0}), &shapes[5 * count]);
+  CHECK(Calls{}.nms(shapes, Array({count + 3}, 1), {0.5, ASKEW_NMS_METHOD_PROBIOU}) ==
+        Indices{0, count / 2, count});
+}
+
 }  // namespace
 }  // namespace askew::test::geometry
