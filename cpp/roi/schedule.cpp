@@ -113,15 +113,18 @@ Schedule::Schedule(const Context& context, const Problem& problem, Pass pass, co
       set_width(lanes = ceil_div(lanes, 2));
   };
   set_width(preferred_width(problem, has_stage_));
-  narrow_while(vector_lanes_,
-               [&] { return stage_size() > kGoodStageBytes / real_bytes_ || !fits(1); });
+  // The offsets' gradient is summed slab by slab, so neither a limit nor the threads may change
+  // where a class is cut.
+  const bool any_width = pass != Pass::kOffsetGradient || bundled();
+  narrow_while(vector_lanes_, [&] {
+    return stage_size() > kGoodStageBytes / real_bytes_ || (any_width && !fits(1));
+  });
   if (stage_size() > kMaxStageBytes / real_bytes_ || !fits(1)) {
     has_stage_ = must_stage_;
     group_parts_ = problem.groups();
     set_width(width_);
   }
-  // The offsets' gradient is summed slab by slab, so there the threads have no say in the width.
-  if (pass != Pass::kOffsetGradient) {
+  if (any_width) {
     narrow_while(vector_lanes_, [&] { return (Checked(slabs()) * images).value() < workers_; });
   }
   if (writes) {

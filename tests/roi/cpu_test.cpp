@@ -64,7 +64,7 @@ TEST_CASE(
     const Results got = call.fetch(context);
     CHECK(is_identical(got.output, want.output));
     CHECK(is_identical(got.grad_input, want.grad_input));
-    CHECK(is_close(got.grad_offset, want.grad_offset, 2e-3));
+    CHECK(is_identical(got.grad_offset, want.grad_offset));
     limit = askew_context_scratch_peak(context.get());
   }
 }
