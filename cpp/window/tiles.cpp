@@ -36,6 +36,13 @@ Range outputs_of(const WindowAxis& axis, Range inputs) {
                 inputs.size() + axis.extent() - 1);
 }
 
+// How much of a tile's side lies within a window's reach of the next tile. Cutting a side that is
+// no longer would save little memory, and could multiply the time by a window's whole extent.
+int64_t shared_with_neighbour(const WindowAxis& axis, bool backward) {
+  const int64_t reach = std::min(axis.extent(), axis.input) - 1;
+  return backward ? reach : reach / axis.step.stride;
+}
+
 Point size_of(const Box& box) { return {{box[0].size(), box[1].size(), box[2].size()}}; }
 
 // Some channels of one image of a tensor.
@@ -163,6 +170,7 @@ bool Tiles::shrink(bool must) {
   Point best{};
   for (int64_t axis = 0; axis < kMaxAxes; ++axis) {
     if (axis == kWidth && size_[axis] < kLongRow && !must) continue;
+    if (size_[axis] <= shared_with_neighbour(problem_.geometry.axes[axis], backward_)) continue;
     Point half = size_;
     half[axis] = ceil_div(half[axis], 2);
     if (const int64_t after = working_bytes(half).value(); after < least) {

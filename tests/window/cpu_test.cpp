@@ -1,4 +1,5 @@
 // What the CPU promises beyond the right values, on shapes that take several tiles and threads.
+#include <optional>
 #include <vector>
 
 #include "support/catch.h"
@@ -26,6 +27,15 @@ TEST_CASE("tiles and threads change no bit of a result") {
         }
       }
     }
+  }
+}
+
+TEST_CASE("the least scratch memory does not cost a window's whole extent for each element") {
+  Random random(1);
+  const Sliding sparse{{1, 2}, {1, 1}, {0, 0}, {0, 0}, {1, 20'000}};
+  for (const auto& call :
+       pooling_calls({1, 1, 1, 100'000}, sparse, {Pooling::kMax}, {ASKEW_DTYPE_FLOAT16}, random)) {
+    CHECK(honours_scratch_limits(*call, std::nullopt));
   }
 }
 
