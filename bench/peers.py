@@ -125,6 +125,19 @@ def torch_call(
     return Prepared(run)
 
 
+def torch_grid_sample_backward(inputs: Arrays, *, align_corners: bool, threads: int) -> Prepared:
+    """Both gradients of a bilinear `grid_sample` with zeros outside. It gives the input's."""
+    import torch
+
+    def backward(grad_output: Any, input: Any, grid: Any) -> Any:
+        bilinear, zeros, both = 0, 0, [True, True]
+        return torch.ops.aten.grid_sampler_2d_backward(
+            grad_output, input, grid, bilinear, zeros, align_corners, both
+        )[0]
+
+    return torch_call(backward, {}, inputs=inputs, threads=threads)
+
+
 def keep_freed_memory() -> None:
     """Spares a peer that allocates its output the page faults of fresh memory on every call."""
     if platform.libc_ver()[0] == "glibc":

@@ -271,25 +271,17 @@ def _askew_backward(data: BatchInputs, threads: int) -> Prepared:
 
 def _torch_backward(data: BatchInputs, threads: int) -> Prepared:
     """Its grid is made beforehand, and it is spared the step from there back to the matrices."""
-    import torch
-
     height, width = data.input.shape[2:]
     y, x = np.mgrid[:height, :width]
     points = np.einsum("nij,jhw->nhwi", data.matrices, np.stack([x, y, np.ones_like(x)]))
     grid = 2 * points[..., :2] / points[..., 2:] / (width - 1, height - 1) - 1
-
-    def backward(grad_output: Any, input: Any, grid: Any) -> Any:
-        bilinear, zeros, align_corners, both = 0, 0, True, [True, True]
-        return torch.ops.aten.grid_sampler_2d_backward(
-            grad_output, input, grid, bilinear, zeros, align_corners, both
-        )[0]
 
     inputs = {
         "grad_output": data.grad_output,
         "input": data.input,
         "grid": np.ascontiguousarray(grid, np.float32),
     }
-    return peers.torch_call(backward, {}, inputs=inputs, threads=threads)
+    return peers.torch_grid_sample_backward(inputs, align_corners=True, threads=threads)
 
 
 _PIXELS = (("uint8", 1), ("uint8", 3), ("uint8", 4), ("float32", 1), ("float32", 3))

@@ -91,6 +91,12 @@ enum class Form : int32_t {
   kUint8ToInt8,
 };
 
+inline Form float_form(DType dtype) {
+  if (dtype == DType::kFloat16) return Form::kFloat16;
+  if (dtype == DType::kBFloat16) return Form::kBFloat16;
+  return dtype == DType::kFloat64 ? Form::kFloat64 : Form::kFloat32;
+}
+
 inline bool reads_floats(Form form) { return form <= Form::kBFloat16; }
 
 // A Form as types.

@@ -25,6 +25,25 @@ ASKEW_HOST_DEVICE inline void for_each_tap(const Footprint<Real, kTaps>& taps, c
   }
 }
 
+// The slopes along u and v of the cell that is `offset` bytes into each pixel.
+template <class Cell, int kTaps>
+ASKEW_HOST_DEVICE inline FixedArray<typename Cell::Real, 2> cell_slopes(
+    const Footprint<typename Cell::Real, kTaps>& taps, const Image& input, int64_t offset,
+    typename Cell::Real outside) {
+  // Slopes add up to 0, so taking one of the taps from all of them changes only the rounding. It
+  // makes the slope of a flat region exactly 0, where a horizon would magnify any error.
+  constexpr int kCentre = taps_before(kTaps);
+  const typename Cell::Real level =
+      taps.inside(kCentre, kCentre)
+          ? Cell::load(input.at(taps.y.index[kCentre], taps.x.index[kCentre], offset))
+          : 0;
+  const auto pixel = [&](int32_t row, int32_t column) {
+    return Cell::load(input.at(row, column, offset)) - level;
+  };
+  return {{taps.sum(taps.y.weight, tap_slopes<kTaps>(taps.x.fraction), outside - level, pixel),
+           taps.sum(tap_slopes<kTaps>(taps.y.fraction), taps.x.weight, outside - level, pixel)}};
+}
+
 // From the gradients of a point's u and v to those of the three sums whose ratios they are.
 ASKEW_HOST_DEVICE inline FixedArray<double, 3> point_gradient(const Point& point, double grad_u,
                                                               double grad_v) {
@@ -57,8 +76,6 @@ ASKEW_HOST_DEVICE inline void add_matrix_gradient(Matrix& sum, const Picture& pi
   const auto taps = Footprint<Real, kTaps>::at(point, input.height, input.width, picture.border);
   if (kTaps == 1 || !taps.live()) return;
 
-  const auto x_slope = tap_slopes<kTaps>(taps.x.fraction);
-  const auto y_slope = tap_slopes<kTaps>(taps.y.fraction);
   Real grad_u = 0;
   Real grad_v = 0;
   for (int c = 0; c < block.count; ++c) {
@@ -66,20 +83,10 @@ ASKEW_HOST_DEVICE inline void add_matrix_gradient(Matrix& sum, const Picture& pi
     const Real outside = picture.border == Border::kTransparent
                              ? Cell::load(background.at(y, x, background.cell_offset(cell)))
                              : static_cast<Real>(block.border[c]);
-    // Slopes add up to 0, so taking one of the taps from all of them changes only the rounding. It
-    // makes the slope of a flat region exactly 0, where a horizon would magnify any error.
-    const int64_t offset = input.cell_offset(cell);
-    constexpr int kCentre = taps_before(kTaps);
-    const Real level =
-        taps.inside(kCentre, kCentre)
-            ? Cell::load(input.at(taps.y.index[kCentre], taps.x.index[kCentre], offset))
-            : 0;
-    const auto pixel = [&](int32_t row, int32_t column) {
-      return Cell::load(input.at(row, column, offset)) - level;
-    };
+    const auto slopes = cell_slopes<Cell>(taps, input, input.cell_offset(cell), outside);
     const Real grad = Cell::load(picture.output.at(y, x, picture.output.cell_offset(cell)));
-    grad_u += grad * taps.sum(taps.y.weight, x_slope, outside - level, pixel);
-    grad_v += grad * taps.sum(y_slope, taps.x.weight, outside - level, pixel);
+    grad_u += grad * slopes[0];
+    grad_v += grad * slopes[1];
   }
   // A clamped coordinate does not move.
   add_point_gradient(sum, point, x, y, std::fabs(point.u) > kMaxCoordinate ? 0 : grad_u,

@@ -96,6 +96,11 @@ HWY_NOINLINE inline void weigh_cubic(const warp::Plane& HWY_RESTRICT fractions, 
   }
 }
 
+inline void weigh_cubic_strip(warp::Strip& strip, int64_t samples) {
+  weigh_cubic(strip.across, samples, strip.across_weight);
+  weigh_cubic(strip.down, samples, strip.down_weight);
+}
+
 template <int kTaps>
 void place(const warp::PlaceTask& task, warp::Strip& strip) {
   if (task.tile.zone == warp::Zone::kInside) {
@@ -104,9 +109,7 @@ void place(const warp::PlaceTask& task, warp::Strip& strip) {
     place_samples<kTaps == 1, true>(task, strip);
   }
   if constexpr (kTaps == 4) {
-    const int64_t count = task.rows.size() * round_up(task.tile.region.width, kLanes);
-    weigh_cubic(strip.across, count, strip.across_weight);
-    weigh_cubic(strip.down, count, strip.down_weight);
+    weigh_cubic_strip(strip, task.rows.size() * round_up(task.tile.region.width, kLanes));
   }
 }
 

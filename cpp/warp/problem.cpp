@@ -118,10 +118,7 @@ Form check_form(const View& input, const Options& options) {
     return options.output_layout == Layout::kNchw ? Form::kUint8ToFloat32 : Form::kUint8ToInt8;
   }
   if (options.layout == Layout::kNchw4) require_dtype({&input}, DType::kInt8);
-  if (input.dtype == DType::kFloat32) return Form::kFloat32;
-  if (input.dtype == DType::kFloat64) return Form::kFloat64;
-  if (input.dtype == DType::kFloat16) return Form::kFloat16;
-  if (input.dtype == DType::kBFloat16) return Form::kBFloat16;
+  if (is_float(input.dtype)) return float_form(input.dtype);
   if (input.dtype == DType::kUint8) return Form::kUint8;
   if (input.dtype == DType::kInt8) return Form::kInt8;
   reject("input: expected float32, float64, float16, bfloat16, uint8 or int8, got %s",
@@ -215,13 +212,11 @@ void Problem::check_rows_on_host() const {
   }
 }
 
-bool BackwardProblem::sums_in_float64() const {
-  constexpr int64_t kMaxSamplesPerPixel = 256;
+InputSums BackwardProblem::input_sums() const {
   const Checked samples = Checked(placements.index.given() ? placements.rows : 1) *
                           output.first.height * output.first.width;
-  // A replicated corner takes every sample that is beyond it.
-  return form == Form::kFloat64 || border == Border::kReplicate ||
-         samples.value() > kMaxSamplesPerPixel * input.first.height * input.first.width;
+  return InputSums::of(grad_input, placements.images, channels, form, border == Border::kReplicate,
+                       samples);
 }
 
 BackwardProblem BackwardProblem::check(const Inputs& inputs, const View* background,

@@ -12,6 +12,7 @@
 #include "warp/image.h"
 #include "warp/matrix.h"
 #include "warp/sample.h"
+#include "warp/sums.h"
 #include "warp/taps.h"
 
 namespace askew::warp {
@@ -81,13 +82,7 @@ struct BackwardProblem : Problem {
   Images grad_input;
   Table grad_matrices;
 
-  // Whether the input's gradient is summed in float64. Besides float64 images, that is wherever
-  // thousands of samples may land on one pixel, as a running float32 sum would drift.
-  bool sums_in_float64() const;
-
-  // Whether those sums are wider than the gradient, and so need memory of their own.
-  bool sums_apart() const { return form != (sums_in_float64() ? Form::kFloat64 : Form::kFloat32); }
-  int64_t sum_bytes() const { return sums_in_float64() ? kSizeOf<double> : kSizeOf<float>; }
+  InputSums input_sums() const;
 
   static BackwardProblem check(const Inputs& inputs, const View* background,
                                const Gradients& gradients, Options options, Device device);

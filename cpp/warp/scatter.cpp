@@ -33,16 +33,7 @@ bool may_reach(const Picture& picture, const Tile& tile, int32_t taps, Range row
 template <class Cell, int kTaps>
 [[gnu::noinline]] void add_pixel(const Picture& picture, const Band& band, int32_t y, int32_t x,
                                  const Footprint<typename Cell::Real, kTaps>& taps) {
-  using Real = typename Cell::Real;
-  const Image& grad = picture.output;
-  const std::byte* const from = grad.at(y, x, grad.cell_offset(band.cells.begin));
-  for_each_tap(taps, [&](int32_t row, int32_t column, Real weight) {
-    if (row < band.rows.begin || row >= band.rows.end) return;
-    std::byte* const to = band.sums.at(row - band.rows.begin, column);
-    for (int64_t c = 0; c < band.cells.size(); ++c) {
-      band.add(to + c * band.sums.group_stride, weight * Cell::load(from + c * grad.group_stride));
-    }
-  });
+  band.add_taps<Cell>(taps, picture.output, y, x);
 }
 
 // The rest is for sums of float32. It multiplies and adds just as add_pixel() does, so it does not

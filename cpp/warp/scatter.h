@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/sizes.h"
+#include "warp/bands.h"
 #include "warp/cells.h"
 #include "warp/image.h"
 #include "warp/sample.h"
@@ -9,24 +10,6 @@
 #include "warp/tile.h"
 
 namespace askew::warp {
-
-// Some cells of some rows of an input's gradient.
-struct Band {
-  Image sums;    // From the first of those rows and cells.
-  bool float64;  // Otherwise the sums are float32.
-  Range rows;
-  Range cells;
-
-  // `Real` is double only if the sums are.
-  template <class Real>
-  void add(std::byte* sum, Real term) const {
-    if (float64) {
-      *reinterpret_cast<double*>(sum) += term;
-    } else {
-      *reinterpret_cast<Real*>(sum) += term;
-    }
-  }
-};
 
 class Scatter {
  public:

@@ -33,6 +33,7 @@ warp::StripKernels kernels_for(const DrawKernels& linear = {}) {
   warp::StripKernels kernels = {
       .lanes = kLanes,
       .place = &place<kTaps>,
+      .weigh_cubic = &weigh_cubic_strip,
       .blend = {{&blend<T, 1, kTaps, false>, &blend<T, 2, kTaps, false>, &blend<T, 3, kTaps, false>,
                  &blend<T, 4, kTaps, (kCell > 1)>}},
       .blend_spread = &blend<T, 4, kTaps, true>,

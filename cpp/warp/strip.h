@@ -120,6 +120,8 @@ constexpr int words_for(int bytes) {
 struct StripKernels {
   int32_t lanes = 0;  // 0 if the target has no kernels for them.
   PlaceKernel place = nullptr;
+  // Sets the cubic weights from the fractions. `place` has already done it.
+  void (*weigh_cubic)(Strip&, int64_t samples) = nullptr;
   // For dense pixels of 1 to 4 channels. They read up to words_for() a row of taps.
   FixedArray<BlendKernel, kMaxPlanes> blend{};
   // For 4 adjacent channels of pixels that are any distance apart.

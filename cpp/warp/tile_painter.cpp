@@ -106,6 +106,12 @@ void TilePainter::paint(Tile tile) {
   }
 }
 
+void TilePainter::paint_strip(const Region& region, int32_t pitch, int64_t ahead) {
+  ahead_ = ahead;
+  for (int32_t g = 0; g < group_count_; ++g)
+    paint_inside(groups_[g], {region, pitch}, picture_.input.data);
+}
+
 void TilePainter::paint_inside(const Group& group, const Rows& rows, const std::byte* anchor) {
   if (group.draw != nullptr && rows.region.width == rows.pitch)
     return draw(group, rows.region, anchor);

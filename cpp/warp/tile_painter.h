@@ -24,6 +24,12 @@ class TilePainter {
   // The tile is not wild, and no wider than a strip.
   void paint(Tile tile);
 
+  // For a caller that places its own samples in strip(), with offsets from the input's first pixel.
+  // Their reach is inside the image, and the painter must read in place. For `ahead` see BlendTask.
+  bool reads_in_place() const { return all_direct_; }
+  Strip& strip() { return strip_; }
+  void paint_strip(const Region& region, int32_t pitch, int64_t ahead);
+
  private:
   // Channels that lie side by side in memory, so that one kernel takes them all.
   struct Bundle {

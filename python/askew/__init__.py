@@ -46,6 +46,12 @@ from askew._geometry import (
     rrect_to_quads,
     rrect_to_quads_backward,
 )
+from askew._grid_sample import (
+    GridSampleGradients,
+    grid_sample,
+    grid_sample_backward,
+    grid_sample_output_shape,
+)
 from askew._info import simd_target, simd_targets, version
 from askew._nms import nms_quads, nms_rotated
 from askew._pool import (
@@ -96,6 +102,7 @@ __all__ = [
     "DeformConv2dGradients",
     "DepthwiseConv2d",
     "Error",
+    "GridSampleGradients",
     "RoiGradients",
     "SeparableConv2d",
     "SeparableConv2dGradients",
@@ -133,6 +140,9 @@ __all__ = [
     "depthwise_conv2d",
     "depthwise_conv2d_backward",
     "depthwise_conv2d_output_shape",
+    "grid_sample",
+    "grid_sample_backward",
+    "grid_sample_output_shape",
     "im2col",
     "min_area_rect",
     "nms_quads",

@@ -24,6 +24,7 @@
 #include "askew/deform_conv.h"
 #include "askew/dlpack.h"
 #include "askew/geometry.h"
+#include "askew/grid_sample.h"
 #include "askew/pool.h"
 #include "askew/roi.h"
 #include "askew/tensor.h"

@@ -42,9 +42,6 @@ pub const ASKEW_WEIGHT_LAYOUT_HWIO: i32 = 2;
 pub const ASKEW_WEIGHT_LAYOUT_OHWI: i32 = 3;
 pub const ASKEW_NMS_METHOD_IOU: i32 = 1;
 pub const ASKEW_NMS_METHOD_PROBIOU: i32 = 2;
-pub const ASKEW_POOL_MAX: i32 = 1;
-pub const ASKEW_POOL_AVG: i32 = 2;
-pub const ASKEW_POOL_PNORM: i32 = 3;
 pub const ASKEW_DIRECTION_OUTPUT_TO_INPUT: i32 = 1;
 pub const ASKEW_DIRECTION_INPUT_TO_OUTPUT: i32 = 2;
 pub const ASKEW_INTERPOLATION_NEAREST: i32 = 1;
@@ -59,6 +56,12 @@ pub const ASKEW_BORDER_TRANSPARENT: i32 = 6;
 pub const ASKEW_PACKING_NONE: i32 = 0;
 pub const ASKEW_PACKING_UINT4: i32 = 1;
 pub const ASKEW_PACKING_INT4: i32 = 2;
+pub const ASKEW_GRID_PADDING_ZEROS: i32 = 1;
+pub const ASKEW_GRID_PADDING_BORDER: i32 = 2;
+pub const ASKEW_GRID_PADDING_REFLECTION: i32 = 3;
+pub const ASKEW_POOL_MAX: i32 = 1;
+pub const ASKEW_POOL_AVG: i32 = 2;
+pub const ASKEW_POOL_PNORM: i32 = 3;
 ///How a call ended. Later versions may add codes: treat all but ASKEW_OK as failure.
 pub type askew_status = i32;
 ///Where memory lives and work runs: ASKEW_DEVICE_CPU, or ASKEW_DEVICE_CUDA plus an ordinal.
@@ -278,6 +281,108 @@ pub struct askew_nms_options {
     ///< 0.
     pub reserved: i32,
 }
+///Which way a matrix maps. Libraries disagree, so there is no default.
+pub type askew_direction = i32;
+///Which pixels (*taps*) a point reads along each axis, and what they weigh.
+pub type askew_interpolation = i32;
+///What a tap outside the image reads. The pictures are of a row of four pixels.
+pub type askew_border = i32;
+///Whether each element of a uint8 tensor holds two channels, the even one in its low 4 bits.
+pub type askew_packing = i32;
+/**Start from ASKEW_WARP_PERSPECTIVE_OPTIONS_INIT, then set `size` and `direction`.
+
+These are the forms. All but the first need linear interpolation, have no transparent border
+and no backward. t is the unrounded blend of the input's codes.
+
+| input                   | layout       | packed | output_dtype | output_layout | output      |
+|-------------------------|--------------|--------|--------------|---------------|-------------|
+| any float, uint8, int8  | NHWC, NCHW   |        |              |               | as input    |
+| int8                    | NCHW4        |        |              |               | as input    |
+| uint8                   | NHWC, NCHW64 | 4 bits |              |               | as input    |
+| uint8                   | NHWC, NCHW   |        | FLOAT32      | NCHW          | see (1)     |
+| uint8                   | NHWC, NCHW   |        | INT8         | NCHW4         | see (2)     |
+
+1. `(t - zero_point) * scale`.
+2. `t - zero_point`, rounded and saturated, in `[M, ceil(C/4), oH, oW, 4]`. Spare lanes are 0.*/
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_warp_perspective_options {
+    pub struct_size: i64,
+    ///< The output's height and width. Required.
+    pub size: [i64; 2usize],
+    ///< Required.
+    pub direction: askew_direction,
+    ///< Default ASKEW_INTERPOLATION_LINEAR.
+    pub interpolation: askew_interpolation,
+    ///< Default ASKEW_BORDER_CONSTANT.
+    pub border: askew_border,
+    ///< The input's. Default ASKEW_LAYOUT_NHWC.
+    pub layout: askew_layout,
+    ///< Default ASKEW_PACKING_NONE.
+    pub packed: askew_packing,
+    ///< Set to convert. Default 0: the input's.
+    pub output_layout: askew_layout,
+    ///< Set to convert. Default 0: the input's.
+    pub output_dtype: askew_dtype,
+    ///< 0 to 255. Only with a conversion. Default 0.
+    pub zero_point: i32,
+    ///< Positive, finite. Only with a conversion. Default 1.
+    pub scale: f64,
+    ///The length of `border_value`: 1 for all channels, or C. Default 0: the value is 0.
+    pub border_value_count: i64,
+    /**In the input's units. Each first becomes the input's type, so for integers it must be finite,
+and is rounded and saturated. For floats it may be NaN: an outside tap of weight 0 is skipped.
+Default NULL.*/
+    pub border_value: *const f64,
+}
+/**Start from ASKEW_CROP_OPTIONS_INIT, then set `size`.
+
+A crop's value is `(code - mean[c]) / std[c]`, where the code is interpolated and clamped to
+0 to 255, but not rounded. c is the output's channel.*/
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_crop_options {
+    pub struct_size: i64,
+    ///< The output's height and width. Required.
+    pub size: [i64; 2usize],
+    ///< Default ASKEW_INTERPOLATION_LINEAR.
+    pub interpolation: askew_interpolation,
+    ///Any but transparent. The border value is code 0. Default ASKEW_BORDER_REPLICATE.
+    pub border: askew_border,
+    ///Required by askew_crop_matrices(). Quads have none. Default 0.
+    pub direction: askew_direction,
+    ///1 exchanges channels 0 and 2, before `mean` and `std` apply. It needs C >= 3. Default 0.
+    pub swap_rb: i32,
+    ///1 gives a quad's crop the width `min(width, ceil(height * across / down))`. Default 0.
+    pub keep_aspect: i32,
+    ///What the columns past a crop's width hold, as it is: not normalised. Default 0.
+    pub pad_value: f32,
+    /**A quad whose `down / across` is at least this is turned a quarter anticlockwise, and its
+`across` and `down` are exchanged. Positive and finite, or the default, 0: never.*/
+    pub turn_tall: f64,
+    ///< The length of `mean`: 1 or C. Default 0: the mean is 0.
+    pub mean_count: i64,
+    ///< The length of `std`: 1 or C. Default 0: it is 1.
+    pub std_count: i64,
+    ///< In codes. Finite. Default NULL.
+    pub mean: *const f64,
+    ///< In codes. Finite and not 0. Default NULL.
+    pub std: *const f64,
+}
+///What a point outside the image reads.
+pub type askew_grid_padding = i32;
+///Start from ASKEW_GRID_SAMPLE_OPTIONS_INIT, which sets PyTorch's defaults.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_grid_sample_options {
+    pub struct_size: i64,
+    ///< Default ASKEW_INTERPOLATION_LINEAR.
+    pub mode: askew_interpolation,
+    ///< Default ASKEW_GRID_PADDING_ZEROS.
+    pub padding_mode: askew_grid_padding,
+    ///1 puts -1 and 1 on the centres of the outermost pixels. Default 0: on their outer edges.
+    pub align_corners: i64,
+}
 /**What a window makes of its real taps `x`, and what each gets of the output's gradient `g`.
 A window with no real tap gives 0, and passes no gradient.*/
 pub type askew_pool_kind = i32;
@@ -401,94 +506,6 @@ pub struct askew_deform_psroi_pool_options {
     pub samples_per_part: i64,
     ///< The share of a box that an offset of 1 moves. Default 0.1.
     pub offset_scale: f64,
-}
-///Which way a matrix maps. Libraries disagree, so there is no default.
-pub type askew_direction = i32;
-///Which pixels (*taps*) a point reads along each axis, and what they weigh.
-pub type askew_interpolation = i32;
-///What a tap outside the image reads. The pictures are of a row of four pixels.
-pub type askew_border = i32;
-///Whether each element of a uint8 tensor holds two channels, the even one in its low 4 bits.
-pub type askew_packing = i32;
-/**Start from ASKEW_WARP_PERSPECTIVE_OPTIONS_INIT, then set `size` and `direction`.
-
-These are the forms. All but the first need linear interpolation, have no transparent border
-and no backward. t is the unrounded blend of the input's codes.
-
-| input                   | layout       | packed | output_dtype | output_layout | output      |
-|-------------------------|--------------|--------|--------------|---------------|-------------|
-| any float, uint8, int8  | NHWC, NCHW   |        |              |               | as input    |
-| int8                    | NCHW4        |        |              |               | as input    |
-| uint8                   | NHWC, NCHW64 | 4 bits |              |               | as input    |
-| uint8                   | NHWC, NCHW   |        | FLOAT32      | NCHW          | see (1)     |
-| uint8                   | NHWC, NCHW   |        | INT8         | NCHW4         | see (2)     |
-
-1. `(t - zero_point) * scale`.
-2. `t - zero_point`, rounded and saturated, in `[M, ceil(C/4), oH, oW, 4]`. Spare lanes are 0.*/
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct askew_warp_perspective_options {
-    pub struct_size: i64,
-    ///< The output's height and width. Required.
-    pub size: [i64; 2usize],
-    ///< Required.
-    pub direction: askew_direction,
-    ///< Default ASKEW_INTERPOLATION_LINEAR.
-    pub interpolation: askew_interpolation,
-    ///< Default ASKEW_BORDER_CONSTANT.
-    pub border: askew_border,
-    ///< The input's. Default ASKEW_LAYOUT_NHWC.
-    pub layout: askew_layout,
-    ///< Default ASKEW_PACKING_NONE.
-    pub packed: askew_packing,
-    ///< Set to convert. Default 0: the input's.
-    pub output_layout: askew_layout,
-    ///< Set to convert. Default 0: the input's.
-    pub output_dtype: askew_dtype,
-    ///< 0 to 255. Only with a conversion. Default 0.
-    pub zero_point: i32,
-    ///< Positive, finite. Only with a conversion. Default 1.
-    pub scale: f64,
-    ///The length of `border_value`: 1 for all channels, or C. Default 0: the value is 0.
-    pub border_value_count: i64,
-    /**In the input's units. Each first becomes the input's type, so for integers it must be finite,
-and is rounded and saturated. For floats it may be NaN: an outside tap of weight 0 is skipped.
-Default NULL.*/
-    pub border_value: *const f64,
-}
-/**Start from ASKEW_CROP_OPTIONS_INIT, then set `size`.
-
-A crop's value is `(code - mean[c]) / std[c]`, where the code is interpolated and clamped to
-0 to 255, but not rounded. c is the output's channel.*/
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct askew_crop_options {
-    pub struct_size: i64,
-    ///< The output's height and width. Required.
-    pub size: [i64; 2usize],
-    ///< Default ASKEW_INTERPOLATION_LINEAR.
-    pub interpolation: askew_interpolation,
-    ///Any but transparent. The border value is code 0. Default ASKEW_BORDER_REPLICATE.
-    pub border: askew_border,
-    ///Required by askew_crop_matrices(). Quads have none. Default 0.
-    pub direction: askew_direction,
-    ///1 exchanges channels 0 and 2, before `mean` and `std` apply. It needs C >= 3. Default 0.
-    pub swap_rb: i32,
-    ///1 gives a quad's crop the width `min(width, ceil(height * across / down))`. Default 0.
-    pub keep_aspect: i32,
-    ///What the columns past a crop's width hold, as it is: not normalised. Default 0.
-    pub pad_value: f32,
-    /**A quad whose `down / across` is at least this is turned a quarter anticlockwise, and its
-`across` and `down` are exchanged. Positive and finite, or the default, 0: never.*/
-    pub turn_tall: f64,
-    ///< The length of `mean`: 1 or C. Default 0: the mean is 0.
-    pub mean_count: i64,
-    ///< The length of `std`: 1 or C. Default 0: it is 1.
-    pub std_count: i64,
-    ///< In codes. Finite. Default NULL.
-    pub mean: *const f64,
-    ///< In codes. Finite and not 0. Default NULL.
-    pub std: *const f64,
 }
 unsafe extern "C" {
     ///The version of the library that is loaded, such as "0.1.0". The text is static.
@@ -1113,6 +1130,190 @@ has room for all.
         count: *mut askew_tensor,
     ) -> askew_status;
     ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_warp_perspective_options_init(
+        options: *mut askew_warp_perspective_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives the output's shape: M images of `size`, in the output's layout.
+    pub fn askew_warp_perspective_output_shape(
+        input: *const askew_shape,
+        matrices: *const askew_shape,
+        options: *const askew_warp_perspective_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Warps a batch of images. On the CPU it uses no scratch memory.
+@param input        N images of C channels. N may be 0.
+@param matrices     `[M, 3, 3]`, float32 or float64, whatever the input's type. M may be 0.
+@param matrix_index `[M]`, int32 or int64: the image that each matrix reads. If it is NULL,
+matrix m reads image m, and M must equal N.
+@param output       See askew_warp_perspective_output_shape(). The transparent border reads it.
+
+Late errors name the first bad row: an index outside 0 to N - 1, or a matrix that cannot be
+inverted. On CUDA all samples of a bad row are lost, and the other rows are right.*/
+    pub fn askew_warp_perspective(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        matrices: *const askew_tensor,
+        matrix_index: *const askew_tensor,
+        options: *const askew_warp_perspective_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    /**The gradients of askew_warp_perspective(), for floating-point images.
+
+Nearest interpolation and a clamped coordinate have slope 0. At a whole coordinate, the linear
+slope is that towards the next pixel. A sample that is lost, or has no tap in the image, adds
+nothing. A dry run (askew_context_create_dry_run()) tells the scratch memory that a call needs.
+@param grad_output   Like the forward call's output.
+@param background    What the output held before the forward call. The transparent border needs
+it, and no other reads it. Otherwise it may be NULL.
+@param options       Those of the forward call. `size` may also be left at 0.
+@param grad_input    Like `input`, or NULL. Overwritten. Matrices that share an image add up,
+and an image that none reads gets zeros.
+@param grad_matrices Like `matrices`, or NULL. Overwritten, all nine entries.
+
+Late errors are those of the forward call.*/
+    pub fn askew_warp_perspective_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        input: *const askew_tensor,
+        matrices: *const askew_tensor,
+        matrix_index: *const askew_tensor,
+        background: *const askew_tensor,
+        options: *const askew_warp_perspective_options,
+        grad_input: *mut askew_tensor,
+        grad_matrices: *mut askew_tensor,
+    ) -> askew_status;
+    /**Finds the matrices that take each corner of one quad to the same corner of another.
+
+A matrix is scaled so that its last entry is 1. Where that entry is all but 0, it is scaled so
+that w is 1 at the first corner instead.
+
+A quad is *sound* if its coordinates are within [-2^24, 2^24] and no three corners are in line:
+at each corner, the cross product of the two sides exceeds in magnitude 1e-9 of the square of
+the longer side of the quad's bounding box. It need not be convex. A row with an unsound quad
+gets a matrix of zeros, and does not fail the call.
+@param from_quads `[M, 4, 2]`: x and y of each corner, float32 or float64. M may be 0.
+@param to_quads   Likewise.
+@param matrices   `[M, 3, 3]`, float64.
+@param valid      `[M]`, bool: whether both quads are sound. May be NULL.*/
+    pub fn askew_perspective_transform(
+        context: *mut askew_context,
+        from_quads: *const askew_tensor,
+        to_quads: *const askew_tensor,
+        matrices: *mut askew_tensor,
+        valid: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_crop_options_init(
+        options: *mut askew_crop_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives the shape `[K, C, height, width]` of `count` crops from photos like `image`.
+    pub fn askew_crop_output_shape(
+        image: *const askew_shape,
+        count: i64,
+        options: *const askew_crop_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Cuts quads out of photos, straightens and normalises them, all in one pass. On the CPU it uses
+no scratch memory.
+
+Corners 0 to 3 become a crop's top left, top right, bottom right and bottom left. They are never
+sorted: the other winding mirrors the crop. Unlike a matrix's points, **quads lie on pixel
+edges**: the box from (2, 1) to (5, 3) is columns 2 to 4 of rows 1 and 2.
+
+A quad's `across` is the longer of its top and bottom sides, and `down` the longer of the other
+two, each plus 1e-4 and rounded down. It is *degenerate* if either is 0, or if it is not convex
+and sound (see askew_perspective_transform()). Such a quad does not fail the call: it gets width
+0, only padding and a matrix of zeros. A quad that is off the photo is ordinary.
+@param images        `image_count` photos, uint8 `[H, W, C]`. They have the same C, and may
+differ in size. The list may be NULL if it is empty and K is 0.
+@param quads         `[K, 4, 2]`: x and y of each corner, float32 or float64. K may be 0.
+@param image_index   `[K]`, int32 or int64: the photo of each crop. NULL if there is one photo.
+@param half_turn     `[K]`, bool: the crops to turn by 180 degrees, within their own width.
+May be NULL.
+@param output        `[K, C, height, width]`, float32.
+@param widths        `[K]`, int32: the columns of each crop before its padding. May be NULL.
+@param crop_matrices `[K, 3, 3]`, float64: each crop's A, from its pixels to the photo's, with
+centres at integers and every turn included. May be NULL.
+
+An index outside the list is a late error that names the first bad row. On CUDA that row is
+treated as degenerate, and the others are right.*/
+    pub fn askew_crop_quads(
+        context: *mut askew_context,
+        images: *const *const askew_tensor,
+        image_count: i64,
+        quads: *const askew_tensor,
+        image_index: *const askew_tensor,
+        half_turn: *const askew_tensor,
+        options: *const askew_crop_options,
+        output: *mut askew_tensor,
+        widths: *mut askew_tensor,
+        crop_matrices: *mut askew_tensor,
+    ) -> askew_status;
+    /**Gives the `widths` and `crop_matrices` that askew_crop_quads() would, without any photo. Either
+may be NULL. To sort quads into batches by aspect, set `keep_aspect` and a generous width.*/
+    pub fn askew_crop_quads_measure(
+        context: *mut askew_context,
+        quads: *const askew_tensor,
+        half_turn: *const askew_tensor,
+        options: *const askew_crop_options,
+        widths: *mut askew_tensor,
+        crop_matrices: *mut askew_tensor,
+    ) -> askew_status;
+    /**As askew_crop_quads(), but each crop is given by a matrix, and has the full width.
+
+`direction` must be set, and neither `keep_aspect` nor `turn_tall`. In both directions, a matrix
+that is singular (see ASKEW_DIRECTION_INPUT_TO_OUTPUT), zero or not finite is degenerate.
+@param matrices `[K, 3, 3]`, float32 or float64, with pixel centres at integers.*/
+    pub fn askew_crop_matrices(
+        context: *mut askew_context,
+        images: *const *const askew_tensor,
+        image_count: i64,
+        matrices: *const askew_tensor,
+        image_index: *const askew_tensor,
+        half_turn: *const askew_tensor,
+        options: *const askew_crop_options,
+        output: *mut askew_tensor,
+        widths: *mut askew_tensor,
+        crop_matrices: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_grid_sample_options_init(
+        options: *mut askew_grid_sample_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives the output's shape, `[N, C, oH, oW]`.
+    pub fn askew_grid_sample_output_shape(
+        input: *const askew_shape,
+        grid: *const askew_shape,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    ///Samples each image at its grid's points. `options` may be NULL. It uses no scratch memory.
+    pub fn askew_grid_sample(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        grid: *const askew_tensor,
+        options: *const askew_grid_sample_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    /**The gradients of askew_grid_sample().
+
+At a whole coordinate the linear slope is that towards the next pixel. It is 0 on and beyond the
+outermost centres under the border padding, and where the reflection clamps. Nearest has none.
+@param grad_output Like the forward call's output.
+@param grad_input  Like `input`, or NULL. Overwritten.
+@param grad_grid   Like `grid`, or NULL. Overwritten.*/
+    pub fn askew_grid_sample_backward(
+        context: *mut askew_context,
+        grad_output: *const askew_tensor,
+        input: *const askew_tensor,
+        grid: *const askew_tensor,
+        options: *const askew_grid_sample_options,
+        grad_input: *mut askew_tensor,
+        grad_grid: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
     pub fn askew_pool_options_init(
         options: *mut askew_pool_options,
         struct_size: i64,
@@ -1440,154 +1641,5 @@ evenly. Channel `2q` is x and `2q + 1` is y, and the bin uses part
         options: *const askew_deform_psroi_pool_options,
         grad_input: *mut askew_tensor,
         grad_offset: *mut askew_tensor,
-    ) -> askew_status;
-    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
-    pub fn askew_warp_perspective_options_init(
-        options: *mut askew_warp_perspective_options,
-        struct_size: i64,
-    ) -> askew_status;
-    ///Gives the output's shape: M images of `size`, in the output's layout.
-    pub fn askew_warp_perspective_output_shape(
-        input: *const askew_shape,
-        matrices: *const askew_shape,
-        options: *const askew_warp_perspective_options,
-        output: *mut askew_shape,
-    ) -> askew_status;
-    /**Warps a batch of images. On the CPU it uses no scratch memory.
-@param input        N images of C channels. N may be 0.
-@param matrices     `[M, 3, 3]`, float32 or float64, whatever the input's type. M may be 0.
-@param matrix_index `[M]`, int32 or int64: the image that each matrix reads. If it is NULL,
-matrix m reads image m, and M must equal N.
-@param output       See askew_warp_perspective_output_shape(). The transparent border reads it.
-
-Late errors name the first bad row: an index outside 0 to N - 1, or a matrix that cannot be
-inverted. On CUDA all samples of a bad row are lost, and the other rows are right.*/
-    pub fn askew_warp_perspective(
-        context: *mut askew_context,
-        input: *const askew_tensor,
-        matrices: *const askew_tensor,
-        matrix_index: *const askew_tensor,
-        options: *const askew_warp_perspective_options,
-        output: *mut askew_tensor,
-    ) -> askew_status;
-    /**The gradients of askew_warp_perspective(), for floating-point images.
-
-Nearest interpolation and a clamped coordinate have slope 0. At a whole coordinate, the linear
-slope is that towards the next pixel. A sample that is lost, or has no tap in the image, adds
-nothing. A dry run (askew_context_create_dry_run()) tells the scratch memory that a call needs.
-@param grad_output   Like the forward call's output.
-@param background    What the output held before the forward call. The transparent border needs
-it, and no other reads it. Otherwise it may be NULL.
-@param options       Those of the forward call. `size` may also be left at 0.
-@param grad_input    Like `input`, or NULL. Overwritten. Matrices that share an image add up,
-and an image that none reads gets zeros.
-@param grad_matrices Like `matrices`, or NULL. Overwritten, all nine entries.
-
-Late errors are those of the forward call.*/
-    pub fn askew_warp_perspective_backward(
-        context: *mut askew_context,
-        grad_output: *const askew_tensor,
-        input: *const askew_tensor,
-        matrices: *const askew_tensor,
-        matrix_index: *const askew_tensor,
-        background: *const askew_tensor,
-        options: *const askew_warp_perspective_options,
-        grad_input: *mut askew_tensor,
-        grad_matrices: *mut askew_tensor,
-    ) -> askew_status;
-    /**Finds the matrices that take each corner of one quad to the same corner of another.
-
-A matrix is scaled so that its last entry is 1. Where that entry is all but 0, it is scaled so
-that w is 1 at the first corner instead.
-
-A quad is *sound* if its coordinates are within [-2^24, 2^24] and no three corners are in line:
-at each corner, the cross product of the two sides exceeds in magnitude 1e-9 of the square of
-the longer side of the quad's bounding box. It need not be convex. A row with an unsound quad
-gets a matrix of zeros, and does not fail the call.
-@param from_quads `[M, 4, 2]`: x and y of each corner, float32 or float64. M may be 0.
-@param to_quads   Likewise.
-@param matrices   `[M, 3, 3]`, float64.
-@param valid      `[M]`, bool: whether both quads are sound. May be NULL.*/
-    pub fn askew_perspective_transform(
-        context: *mut askew_context,
-        from_quads: *const askew_tensor,
-        to_quads: *const askew_tensor,
-        matrices: *mut askew_tensor,
-        valid: *mut askew_tensor,
-    ) -> askew_status;
-    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
-    pub fn askew_crop_options_init(
-        options: *mut askew_crop_options,
-        struct_size: i64,
-    ) -> askew_status;
-    ///Gives the shape `[K, C, height, width]` of `count` crops from photos like `image`.
-    pub fn askew_crop_output_shape(
-        image: *const askew_shape,
-        count: i64,
-        options: *const askew_crop_options,
-        output: *mut askew_shape,
-    ) -> askew_status;
-    /**Cuts quads out of photos, straightens and normalises them, all in one pass. On the CPU it uses
-no scratch memory.
-
-Corners 0 to 3 become a crop's top left, top right, bottom right and bottom left. They are never
-sorted: the other winding mirrors the crop. Unlike a matrix's points, **quads lie on pixel
-edges**: the box from (2, 1) to (5, 3) is columns 2 to 4 of rows 1 and 2.
-
-A quad's `across` is the longer of its top and bottom sides, and `down` the longer of the other
-two, each plus 1e-4 and rounded down. It is *degenerate* if either is 0, or if it is not convex
-and sound (see askew_perspective_transform()). Such a quad does not fail the call: it gets width
-0, only padding and a matrix of zeros. A quad that is off the photo is ordinary.
-@param images        `image_count` photos, uint8 `[H, W, C]`. They have the same C, and may
-differ in size. The list may be NULL if it is empty and K is 0.
-@param quads         `[K, 4, 2]`: x and y of each corner, float32 or float64. K may be 0.
-@param image_index   `[K]`, int32 or int64: the photo of each crop. NULL if there is one photo.
-@param half_turn     `[K]`, bool: the crops to turn by 180 degrees, within their own width.
-May be NULL.
-@param output        `[K, C, height, width]`, float32.
-@param widths        `[K]`, int32: the columns of each crop before its padding. May be NULL.
-@param crop_matrices `[K, 3, 3]`, float64: each crop's A, from its pixels to the photo's, with
-centres at integers and every turn included. May be NULL.
-
-An index outside the list is a late error that names the first bad row. On CUDA that row is
-treated as degenerate, and the others are right.*/
-    pub fn askew_crop_quads(
-        context: *mut askew_context,
-        images: *const *const askew_tensor,
-        image_count: i64,
-        quads: *const askew_tensor,
-        image_index: *const askew_tensor,
-        half_turn: *const askew_tensor,
-        options: *const askew_crop_options,
-        output: *mut askew_tensor,
-        widths: *mut askew_tensor,
-        crop_matrices: *mut askew_tensor,
-    ) -> askew_status;
-    /**Gives the `widths` and `crop_matrices` that askew_crop_quads() would, without any photo. Either
-may be NULL. To sort quads into batches by aspect, set `keep_aspect` and a generous width.*/
-    pub fn askew_crop_quads_measure(
-        context: *mut askew_context,
-        quads: *const askew_tensor,
-        half_turn: *const askew_tensor,
-        options: *const askew_crop_options,
-        widths: *mut askew_tensor,
-        crop_matrices: *mut askew_tensor,
-    ) -> askew_status;
-    /**As askew_crop_quads(), but each crop is given by a matrix, and has the full width.
-
-`direction` must be set, and neither `keep_aspect` nor `turn_tall`. In both directions, a matrix
-that is singular (see ASKEW_DIRECTION_INPUT_TO_OUTPUT), zero or not finite is degenerate.
-@param matrices `[K, 3, 3]`, float32 or float64, with pixel centres at integers.*/
-    pub fn askew_crop_matrices(
-        context: *mut askew_context,
-        images: *const *const askew_tensor,
-        image_count: i64,
-        matrices: *const askew_tensor,
-        image_index: *const askew_tensor,
-        half_turn: *const askew_tensor,
-        options: *const askew_crop_options,
-        output: *mut askew_tensor,
-        widths: *mut askew_tensor,
-        crop_matrices: *mut askew_tensor,
     ) -> askew_status;
 }

@@ -46,6 +46,7 @@ mod device;
 mod error;
 mod ffi;
 mod geometry;
+mod grid_sample;
 mod host_loop;
 mod info;
 mod layout;
@@ -70,6 +71,7 @@ pub use geometry::{
     boxes_to_quads_into, min_area_rect, min_area_rect_into, rrect_to_quads,
     rrect_to_quads_backward, rrect_to_quads_backward_into, rrect_to_quads_into,
 };
+pub use grid_sample::{GridPadding, GridSample};
 pub use info::{simd_target, simd_targets, version};
 pub use layout::{Layout, WeightLayout};
 pub use pool::{Pool, PoolKind, Upsample};

@@ -1,0 +1,144 @@
+// Points that are well inside the image go through the warp's strip kernels. The few others are
+// then written again, one at a time.
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+
+#include "grid/grid.h"
+#include "grid/point.h"
+#include "grid/points.h"
+#include "warp/painter.h"
+#include "warp/tile_painter.h"
+
+namespace askew::grid {
+namespace {
+
+// Some channels of some points of one image.
+struct Part {
+  const Problem& problem;
+  int64_t image;
+  Range channels;
+  warp::Region region;
+};
+
+// Writes the points that are listed, or with no list, the first `count`.
+template <class Cell, int kTaps>
+void sample_each(const Part& part, const Points<typename Cell::Real>& points, const int32_t* list,
+                 int32_t count) {
+  const warp::Image input = part.problem.input[part.image];
+  const warp::Image output = part.problem.output[part.image];
+  for (int32_t i = 0; i < count; ++i) {
+    const int32_t index = list != nullptr ? list[i] : i;
+    const int32_t x = index % points.pitch;
+    if (x >= points.region.width) continue;
+    sample_point<Cell>(points.template footprint<kTaps>(index, part.problem), input,
+                       output.at(points.region.top + index / points.pitch, points.region.left + x),
+                       output.group_stride, part.channels, 1);
+  }
+}
+
+template <class Cell, int kTaps>
+[[gnu::noinline]] void sample_generic(const Part& part) {
+  const warp::Tiling strips = strips_of(part.region);
+  Points<typename Cell::Real> points;
+  for (int64_t i = 0; i < strips.count(); ++i) {
+    points.locate(part.problem, part.image, strips[i], 1);
+    sample_each<Cell, kTaps>(part, points, nullptr, points.count());
+  }
+}
+
+// The bytes from the first pixel of a channel to the last.
+int64_t plane_bytes(const warp::Image& image) {
+  return (Checked(std::abs(image.row_stride)) * image.height +
+          Checked(std::abs(image.column_stride)) * image.width)
+      .value();
+}
+
+// What a strip reads of its channels should still be in the second-level cache for the next strip.
+constexpr int64_t kCachedBytes = int64_t{256} << 10;
+
+int64_t channels_together(const warp::Image& input) {
+  constexpr int64_t kMost = warp::ChannelBlock::kMaxChannels;
+  if (std::abs(input.group_stride) < std::abs(input.column_stride)) return kMost;
+  return std::clamp<int64_t>(kCachedBytes / std::max<int64_t>(plane_bytes(input), 1) / 8 * 8, 8,
+                             kMost);
+}
+
+// Gives false, and writes nothing, if the kernels do not suit the input.
+template <class Cell, int kTaps>
+[[gnu::noinline]] bool sample_by_strips(const Part& part, const warp::Painter& painter) {
+  warp::Picture picture{part.problem.input[part.image],
+                        part.problem.output[part.image],
+                        {},
+                        warp::Border::kReplicate};
+  const warp::Image& input = picture.input;
+  picture.input.data += input.cell_offset(part.channels.begin);
+  picture.output.data += picture.output.cell_offset(part.channels.begin);
+  warp::ChannelBlock block{};
+  block.count = static_cast<int32_t>(part.channels.size());
+  warp::TilePainter strip_painter(painter, picture, block);
+  const warp::Reach reach = strip_painter.reach();
+  if (!strip_painter.reads_in_place() || input.height < reach.taps || input.width < reach.columns ||
+      plane_bytes(input) > std::numeric_limits<int32_t>::max()) {
+    return false;
+  }
+
+  warp::Strip& strip = strip_painter.strip();
+  const warp::Tiling strips = strips_of(part.region);
+  const bool small_planes = plane_bytes(input) <= kCachedBytes / 4;
+  Points<float> points;
+  FixedArray<int32_t, warp::kStripSamples> others;
+  int64_t last_offset = 0;
+  for (int64_t i = 0; i < strips.count(); ++i) {
+    points.locate(part.problem, part.image, strips[i], painter.kernels.lanes);
+    const int32_t count = fill_strip(points, input, reach, strip, others.begin());
+    if (count < points.count()) {
+      if (kTaps == 4) painter.kernels.weigh_cubic(strip, points.count());
+      // Small planes are fetched one ahead. In large ones, a smooth grid goes on as it has gone.
+      const int64_t offset = strip.offset[points.pitch / 2];
+      const int64_t ahead =
+          small_planes ? input.group_stride : offset - last_offset + input.row_stride;
+      last_offset = offset;
+      strip_painter.paint_strip(points.region, points.pitch, ahead);
+    }
+    sample_each<Cell, kTaps>(part, points, others.begin(), count);
+  }
+  return true;
+}
+
+template <class Cell, int kTaps>
+void sample(const Part& part, const warp::Painter& painter) {
+  if constexpr (std::is_same_v<typename Cell::Real, float>) {
+    if (painter.kernels.lanes > 0 && sample_by_strips<Cell, kTaps>(part, painter)) return;
+  }
+  sample_generic<Cell, kTaps>(part);
+}
+
+}  // namespace
+
+void forward_on_cpu(Context& context, const Problem& problem) {
+  const warp::Painter painter(problem.form, problem.options.mode);
+  auto* const sample_part = warp::with_float_format(problem.form, [&]<class Format>(Format) {
+    return warp::with_taps(problem.options.mode,
+                           [](auto taps) { return &sample<typename Format::In, taps()>; });
+  });
+  const warp::Tiling regions = regions_of(problem.grid.first);
+  const int64_t together = channels_together(problem.input.first);
+  const int64_t blocks = ceil_div(problem.channels, together);
+  const Checked cycles =
+      Checked(problem.images) * problem.points() * problem.channels * painter.taps * 2;
+  Executor& executor = context.executor();
+  context.run(0, [&](std::byte* /*scratch*/) {
+    executor.parallel_for(problem.images * blocks * regions.count(), executor.workers_for(cycles),
+                          [&](int64_t item, int /*worker*/) {
+                            const int64_t first = item / regions.count() % blocks * together;
+                            sample_part({problem,
+                                         item / regions.count() / blocks,
+                                         {first, std::min(first + together, problem.channels)},
+                                         regions[item % regions.count()]},
+                                        painter);
+                          });
+  });
+}
+
+}  // namespace askew::grid

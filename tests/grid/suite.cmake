@@ -1,0 +1,1 @@
+askew_add_suite(grid CONFORMANCE grid_test.cpp)
