@@ -29,6 +29,10 @@ def test_the_page_on_geometry():
     assert run_python(code_of("geometry.md") + "print(widths)") == "[128]"
 
 
+def test_the_page_on_grids():
+    assert run_python(code_of("grid-sample.md") + "print(grid.shape)") == "(1, 1, 2, 2)"
+
+
 def test_the_page_on_warps():
     assert run_python(code_of("warp.md") + "print(batch.shape)") == "(3, 3, 48, 480)"
 

@@ -148,6 +148,31 @@ TEST_CASE("repeated ordinary convolutions allocate nothing") {
   check_warm_calls([&](const Context& context) { return backward.run(context); });
 }
 
+TEST_CASE("repeated pooling of windows and regions, and sampling at a grid, allocate nothing") {
+  const askew_dtype dtype = GENERATE(ASKEW_DTYPE_FLOAT32, ASKEW_DTYPE_FLOAT16);
+  const Context owner = make_cpu_context(1);
+  const Tensor input = make_tensor(owner, dtype, {2, 32, 64, 64});
+  const Tensor grad_input = make_tensor(owner, dtype, {2, 32, 64, 64});
+  const Tensor output = make_tensor(owner, dtype, {2, 32, 32, 32});
+  const Tensor rois = make_tensor(owner, dtype, {2, 5});
+  const Tensor grid = make_tensor(owner, dtype, {2, 32, 32, 2});
+  askew_pool_options pool = ASKEW_POOL_OPTIONS_INIT;
+  pool.kind = ASKEW_POOL_MAX;
+  pool.kernel[0] = pool.kernel[1] = 2;
+  askew_roi_align_options align = ASKEW_ROI_ALIGN_OPTIONS_INIT;
+  align.output_size[0] = align.output_size[1] = 32;
+  check_warm_calls([&](const Context& context) {
+    askew_context* const on = context.get();
+    must(askew_pool(on, input.get(), &pool, output.get()));
+    must(askew_pool_backward(on, output.get(), input.get(), &pool, grad_input.get()));
+    must(askew_roi_align(on, input.get(), rois.get(), &align, output.get()));
+    must(askew_roi_align_backward(on, output.get(), rois.get(), &align, grad_input.get()));
+    must(askew_grid_sample(on, input.get(), grid.get(), nullptr, output.get()));
+    return askew_grid_sample_backward(on, output.get(), input.get(), grid.get(), nullptr,
+                                      grad_input.get(), nullptr);
+  });
+}
+
 // On a new context each time.
 void check_shortages(Operation& operation) {
   const Results want = operation.results(make_cpu_context(1));
