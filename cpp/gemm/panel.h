@@ -9,8 +9,8 @@ namespace askew::gemm {
 // is about to be sampled out of the second-level cache.
 inline constexpr int64_t kPanelDepth = 192;
 
-// The elements from one row to the next. The spare cache line lets the last vector of a row run over,
-// and spreads the rows over the cache's sets.
+// The elements from one row to the next. The spare cache line lets the last vector of a row run
+// over, and spreads the rows over the cache's sets.
 inline constexpr int64_t kPanelStride = kPanelDepth + 16;
 
 }  // namespace askew::gemm

@@ -31,8 +31,8 @@ ASKEW_HOST_DEVICE inline FixedArray<typename Cell::Real, 2> place_gradient(
     const warp::Footprint<typename Cell::Real, kTaps>& taps, const warp::Image& input,
     const std::byte* grad_pixel, int64_t channel_stride, Range channels, int64_t step) {
   FixedArray<typename Cell::Real, 2> sums{};
-  if (kTaps == 1 || !taps.live()) return sums;
-  for (int64_t c = channels.begin; c < channels.end; c += step) {
+  const int64_t end = kTaps > 1 && taps.live() ? channels.end : 0;
+  for (int64_t c = channels.begin; c < end; c += step) {
     const auto grad = Cell::load(grad_pixel + c * channel_stride);
     const auto slopes = warp::cell_slopes<Cell>(taps, input, c * input.group_stride, 0);
     for (int axis = 0; axis < 2; ++axis) sums[axis] += grad * slopes[axis];

@@ -28,8 +28,8 @@ struct dim3 {
 
 inline constexpr int warpSize = 32;
 
-// The place of the lowest bit that is set, from 1. Kernels must not use std::countr_zero, which nvcc
-// accepts and then drops, along with the code around it.
+// The place of the lowest bit that is set, from 1. Kernels must not use std::countr_zero, which
+// nvcc accepts and then drops, along with the code around it.
 inline int __ffsll(long long bits) { return __builtin_ffsll(bits); }
 
 // They describe whichever thread is running.
