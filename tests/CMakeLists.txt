@@ -84,3 +84,10 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=
   add_subdirectory(cuda_on_cpu)
 endif()
 add_subdirectory(cuda)
+
+# It is the library and the emulated GPU that AddressSanitizer has to watch. The code of this folder
+# itself only links to it, so it runs at full speed, and ccache has it from the release build.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+  string(APPEND CMAKE_EXE_LINKER_FLAGS " ${CMAKE_CXX_FLAGS}")
+  set(CMAKE_CXX_FLAGS ${CMAKE_CXX_FLAGS_RELEASE})
+endif()

@@ -57,6 +57,9 @@ def compilers(*, tests: bool = False) -> None:
         missing.append("libhwy-dev")
     if tests and not _has_header("catch2/catch.hpp", "catch2/catch_all.hpp"):
         missing.append("catch2")
+    # The builds of the tests have many objects in common.
+    if tests and IN_CI and not shutil.which("ccache") and shutil.which("apt-get"):
+        missing.append("ccache")
     apt(*missing)
 
 
