@@ -83,22 +83,19 @@ void backward_on_cpu(Context& context, const Problem& problem) {
   const int workers = executor.workers_for(Checked(problem.images) * problem.points() *
                                            problem.channels * (3 * taps * taps));
   const warp::Tiling regions = regions_of(problem.grid.first);
-  for (const bool frugal : {false, true}) {
-    ScratchLayout layout;
-    const warp::Bands bands(problem.input_sums(), workers, frugal, layout);
-    if (!frugal && !context.allows(layout.bytes())) continue;
-    return context.run(layout.bytes(), [&](std::byte* scratch) {
-      bands.sum(executor, scratch, [&](int64_t image, const warp::Band& band) {
-        kernels.add_to_band(problem, image, band);
-      });
-      if (!problem.grad_grid.given()) return;
-      executor.parallel_for(problem.images * regions.count(), workers,
-                            [&](int64_t item, int /*worker*/) {
-                              kernels.write_grid_gradient(problem, item / regions.count(),
-                                                          regions[item % regions.count()]);
-                            });
+  ScratchLayout layout;
+  const warp::Bands bands(problem.input_sums(), workers, context, layout);
+  context.run(layout.bytes(), [&](std::byte* scratch) {
+    bands.sum(executor, scratch, [&](int64_t image, const warp::Band& band) {
+      kernels.add_to_band(problem, image, band);
     });
-  }
+    if (!problem.grad_grid.given()) return;
+    executor.parallel_for(problem.images * regions.count(), workers,
+                          [&](int64_t item, int /*worker*/) {
+                            kernels.write_grid_gradient(problem, item / regions.count(),
+                                                        regions[item % regions.count()]);
+                          });
+  });
 }
 
 }  // namespace askew::grid

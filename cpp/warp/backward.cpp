@@ -31,13 +31,14 @@ Checked cycles_of(const BackwardProblem& problem) {
 class InputGradient {
  public:
   // It takes scratch memory after whatever `layout` already has.
-  InputGradient(const BackwardProblem& problem, int workers, bool frugal, ScratchLayout& layout)
-      : problem_(problem), bands_(problem.input_sums(), workers, frugal, layout) {
-    const Placements& placements = problem.placements;
-    if (placements.index.given() && !bands_.empty()) {
-      chains_at_ = layout.add((Checked(placements.images) + placements.rows) * kSizeOf<int64_t>);
-    }
-  }
+  InputGradient(const BackwardProblem& problem, int workers, const Context& context,
+                ScratchLayout& layout)
+      : problem_(problem),
+        chains_at_(layout.add(problem.placements.index.given() && problem.grad_input.given()
+                                  ? (Checked(problem.placements.images) + problem.placements.rows) *
+                                        kSizeOf<int64_t>
+                                  : 0)),
+        bands_(problem.input_sums(), workers, context, layout) {}
 
   void run(Executor& executor, std::byte* scratch) const {
     if (bands_.empty()) return;
@@ -65,8 +66,8 @@ class InputGradient {
 
  private:
   const BackwardProblem& problem_;
+  int64_t chains_at_;
   Bands bands_;
-  int64_t chains_at_ = 0;
 };
 
 class MatrixGradient {
@@ -118,17 +119,14 @@ void backward_on_cpu(Context& context, const BackwardProblem& problem) {
   Executor& executor = context.executor();
 
   const int workers = executor.workers_for(cycles_of(problem));
-  for (const bool frugal : {false, true}) {
-    ScratchLayout layout;
-    const MatrixGradient matrices(problem, workers, layout);
-    const InputGradient input(problem, workers, frugal, layout);
-    if (!frugal && !context.allows(layout.bytes())) continue;
-    return context.run(layout.bytes(), [&](std::byte* scratch) {
-      problem.check_rows_on_host();
-      matrices.run(executor, scratch);
-      input.run(executor, scratch);
-    });
-  }
+  ScratchLayout layout;
+  const MatrixGradient matrices(problem, workers, layout);
+  const InputGradient input(problem, workers, context, layout);
+  context.run(layout.bytes(), [&](std::byte* scratch) {
+    problem.check_rows_on_host();
+    matrices.run(executor, scratch);
+    input.run(executor, scratch);
+  });
 }
 
 }  // namespace askew::warp

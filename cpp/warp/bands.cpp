@@ -28,25 +28,35 @@ void for_each_cell(const Image& image, Range rows, Range cells, const Body& body
 
 }  // namespace
 
-Bands::Bands(const InputSums& sums, int workers, bool frugal, ScratchLayout& layout)
-    : sums_(sums), workers_(frugal ? 1 : workers) {
+Bands::Bands(const InputSums& sums, int workers, const Context& context, ScratchLayout& layout)
+    : sums_(sums) {
   if (!sums.gradient.given() || sums.images == 0) return;
   const Image& image = sums.gradient.first;
-  // Outputs near the seam between two bands are visited twice, so few bands are best.
-  const int64_t sets = sums.images * ceil_div(sums.channels, kCells);
-  bands_ = workers_ == 1 ? 1 : ceil_div(2 * int64_t{workers_}, sets);
+  if (!sums.apart()) {
+    divide(workers, image.height);
+    return;
+  }
   const int64_t row_bytes = std::min(sums.channels, kCells) * image.width * sums.cell_bytes();
-  if (sums.apart()) {
-    const int64_t most_rows = frugal ? 1 : std::max<int64_t>(kMaxBandBytes / row_bytes, 1);
-    bands_ = std::max(bands_, ceil_div(image.height, most_rows));
+  for (int64_t most_rows = std::max<int64_t>(kMaxBandBytes / row_bytes, 1);;) {
+    divide(workers, most_rows);
+    const int64_t rows = ceil_div(image.height, bands_);
+    band_bytes_ = round_up(rows * row_bytes, kCacheLine);
+    if (context.allows((Checked(band_bytes_) * workers_ + layout.bytes()).value())) break;
+    if (workers == 1 && rows == 1) break;
+    if (workers == 1) most_rows = rows / 2;
+    workers = 1;
   }
-  bands_ = std::min<int64_t>(bands_, image.height);
+  bands_at_ = layout.add(Checked(band_bytes_) * workers_);
+}
+
+// Outputs near the seam between two bands are visited twice, so few bands are best.
+void Bands::divide(int workers, int64_t most_rows) {
+  const int64_t height = sums_.gradient.first.height;
+  const int64_t sets = sums_.images * ceil_div(sums_.channels, kCells);
+  const int64_t to_share = workers == 1 ? 1 : ceil_div(2 * int64_t{workers}, sets);
+  bands_ = std::min(std::max(to_share, ceil_div(height, most_rows)), height);
   items_ = sets * bands_;
-  workers_ = static_cast<int>(std::min<int64_t>(workers_, items_));
-  if (sums.apart()) {
-    band_bytes_ = round_up(ceil_div(image.height, bands_) * row_bytes, kCacheLine);
-    bands_at_ = layout.add(Checked(band_bytes_) * workers_);
-  }
+  workers_ = static_cast<int>(std::min<int64_t>(workers, items_));
 }
 
 Band Bands::open(Range cells, int64_t image, Range rows, std::byte* spare) const {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/context.h"
 #include "base/executor.h"
 #include "base/scratch.h"
 #include "warp/gradient.h"
@@ -47,8 +48,9 @@ struct Band {
 
 class Bands {
  public:
-  // It takes scratch memory after whatever `layout` already has: if `frugal`, the least possible.
-  Bands(const InputSums& sums, int workers, bool frugal, ScratchLayout& layout);
+  // It takes scratch memory after whatever `layout` already has. Under the context's limit it uses
+  // one worker, and then ever thinner bands.
+  Bands(const InputSums& sums, int workers, const Context& context, ScratchLayout& layout);
 
   bool empty() const { return items_ == 0; }
 
@@ -69,12 +71,14 @@ class Bands {
  private:
   static constexpr int64_t kCells = ChannelBlock::kMaxChannels;
 
+  void divide(int workers, int64_t most_rows);
+
   // A band of zeros: in the gradient itself, or if the sums are wider, in `spare`.
   Band open(Range cells, int64_t image, Range rows, std::byte* spare) const;
   void close(const Band& band, const Image& gradient) const;
 
   InputSums sums_;
-  int workers_;
+  int workers_ = 1;
   int64_t bands_ = 0;
   int64_t items_ = 0;
   // In bytes.
