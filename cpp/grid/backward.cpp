@@ -27,6 +27,26 @@ void for_each_point(const Problem& problem, int64_t image, const warp::Region& r
   }
 }
 
+// Calls body(taps). For the usual point, the compiler can see that none of them is outside.
+template <int kTaps, class Real, class Body>
+void with_footprint(const Points<Real>& points, int32_t index, const Problem& problem,
+                    const Body& body) {
+  const Place<Real> x = points.x[index];
+  const Place<Real> y = points.y[index];
+  const warp::Image& input = problem.input.first;
+  if (x.first < 0 || y.first < 0 || x.first > input.width - kTaps || y.first > input.height - kTaps)
+      [[unlikely]] {
+    return body(points.template footprint<kTaps>(index, problem));
+  }
+  const auto inside = [](const Place<Real>& place) {
+    warp::AxisTaps<Real, kTaps> taps{
+        {}, warp::tap_weights<kTaps>(place.fraction), place.fraction, true};
+    for (int i = 0; i < kTaps; ++i) taps.index[i] = place.first + i;
+    return taps;
+  };
+  body(warp::Footprint<Real, kTaps>{inside(x), inside(y)});
+}
+
 template <class Cell, int kTaps>
 [[gnu::flatten]] void add_to_band(const Problem& given, int64_t image,
                                   const warp::Band& given_band) {
@@ -41,7 +61,8 @@ template <class Cell, int kTaps>
         problem, image, regions[i], [&](const auto& points, int32_t index, int32_t y, int32_t x) {
           const int64_t row = points.y.first[index];
           if (open && (row + kTaps <= band.rows.begin || row >= band.rows.end)) return;
-          band.add_taps<Cell>(points.template footprint<kTaps>(index, problem), grad, y, x);
+          with_footprint<kTaps>(points, index, problem,
+                                [&](const auto& taps) { band.add_taps<Cell>(taps, grad, y, x); });
         });
   }
 }
@@ -55,9 +76,11 @@ template <class Cell, int kTaps>
   const warp::Image grad_grid = problem.grad_grid[image];
   for_each_point<typename Cell::Real>(
       problem, image, region, [&](const auto& points, int32_t index, int32_t y, int32_t x) {
-        const auto sums =
-            place_gradient<Cell>(points.template footprint<kTaps>(index, problem), input,
-                                 grad.at(y, x), grad.group_stride, {0, problem.channels}, 1);
+        FixedArray<typename Cell::Real, 2> sums;
+        with_footprint<kTaps>(points, index, problem, [&](const auto& taps) {
+          sums = place_gradient<Cell>(taps, input, grad.at(y, x), grad.group_stride,
+                                      {0, problem.channels}, 1);
+        });
         std::byte* const point = grad_grid.at(y, x);
         store_coordinate_gradient<Cell>(problem, point, 0, sums[0], points.x.slope[index]);
         store_coordinate_gradient<Cell>(problem, point, 1, sums[1], points.y.slope[index]);

@@ -55,12 +55,12 @@ class Axis {
         shift_(options.align_corners ? Real{0} : Real{0.5}),
         period_(std::fmax(4 * scale_, Real{1})),
         before_(warp::taps_before(warp::taps_of(options.mode))),
-        rounds_(options.mode == warp::Interpolation::kNearest) {
+        taps_(static_cast<Real>(warp::taps_of(options.mode))) {
     if (!options.moves_points()) return;
     least_ = 0;
     most_ = static_cast<Real>(size - 1);
     // A point on the last pixel keeps both its taps inside.
-    last_whole_ = rounds_ ? most_ : std::fmax(most_ - 1, Real{0});
+    last_whole_ = taps_ == 1 ? most_ : std::fmax(most_ - 1, Real{0});
   }
 
   template <bool kReflects>
@@ -79,7 +79,7 @@ class Axis {
     slope = at == most_ ? 0 : slope;
     const Real nearest = std::rint(at);
     const Real below = std::floor(at);
-    const Real whole = warp::saturate(rounds_ ? nearest : below, least_, last_whole_);
+    const Real whole = warp::saturate(taps_ == 1 ? nearest : below, least_, last_whole_);
     const int32_t first = static_cast<int32_t>(whole) - before_;
     return {std::fabs(given) <= std::numeric_limits<Real>::max() ? first : kLost, at - whole,
             slope};
@@ -95,7 +95,7 @@ class Axis {
   Real most_ = kFar;
   Real last_whole_ = kFar;
   int32_t before_;
-  bool rounds_;
+  Real taps_;  // A flag would keep GCC from vectorising.
 };
 
 // The taps of a point in an image.
