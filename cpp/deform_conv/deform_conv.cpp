@@ -32,7 +32,7 @@ void forward(Context& context, const Tensors& tensors, const View& weight, const
   const Setup setup = Setup::infer(input, &tensors.offset.shape, weight.shape, options);
   const Problem problem = Problem::check(setup, input);
   const DType dtype = conv::dtype_of_call(tensors.input, weight, tensors.output);
-  setup.check_parameters(weight, bias, dtype, context.device());
+  Setup::check_parameters(weight, bias, dtype, context.device());
   problem.check_tensors(tensors, dtype, context.device());
   require_apart(tensors.output, {&tensors.input, &tensors.offset, tensors.mask, &weight, bias});
   run_forward(context, problem, tensors, {.weight = &weight, .bias = bias});
@@ -44,7 +44,7 @@ void backward(Context& context, const Operands& operands, const Gradients& gradi
   const Setup setup = Setup::infer(input.shape, &offset.shape, weight.shape, options);
   const Problem problem = Problem::check(setup, input.shape);
   const DType dtype = conv::dtype_of_call(input, weight, grad_output);
-  setup.check_parameters(weight, gradients.bias, dtype, context.device());
+  Setup::check_parameters(weight, gradients.bias, dtype, context.device());
   problem.check_tensors({input, offset, mask, grad_output}, dtype, context.device());
   const Views wanted = {gradients.input, gradients.offset, gradients.weight, gradients.bias,
                         gradients.mask};
@@ -72,7 +72,7 @@ Layer::Layer(Context& context, const View& weight, const View* bias, int64_t gro
     : setup_(Setup::check(weight.shape, groups, offset_groups, options)),
       dtype_(weight.dtype),
       device_(context.device()) {
-  setup_.check_parameters(weight, bias, dtype_, device_);
+  Setup::check_parameters(weight, bias, dtype_, device_);
   const Weights weights{.weight = &weight, .bias = bias};
   packed_ = (device_.is_cuda() ? pack_on_gpu : pack_on_cpu)(context, setup_, weights);
 }

@@ -82,8 +82,7 @@ Setup Setup::infer(const Shape& input, const Shape* offset, const Shape& weight,
                options);
 }
 
-void Setup::check_parameters(const View& weight, const View* bias, DType dtype,
-                             Device device) const {
+void Setup::check_parameters(const View& weight, const View* bias, DType dtype, Device device) {
   require_device({&weight, bias}, device);
   require_float(weight);
   require_dtype({&weight, bias}, dtype);

@@ -62,7 +62,7 @@ struct Setup {
   static Setup infer(const Shape& input, const Shape* offset, const Shape& weight,
                      const Options& options);
 
-  void check_parameters(const View& weight, const View* bias, DType dtype, Device device) const;
+  static void check_parameters(const View& weight, const View* bias, DType dtype, Device device);
 };
 
 struct Problem : conv::Problem {

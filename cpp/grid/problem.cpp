@@ -28,7 +28,7 @@ void join_short_rows(std::initializer_list<warp::Images*> all) {
            (image.row_stride % width == 0 && image.row_stride / width == image.column_stride);
   };
   if (height == 1 || width >= kShortRow || int64_t{height} * width > warp::kMaxSide ||
-      !std::all_of(all.begin(), all.end(), can_join)) {
+      !std::ranges::all_of(all, can_join)) {
     return;
   }
   for (warp::Images* images : all) {

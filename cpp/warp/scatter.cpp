@@ -222,21 +222,20 @@ void Scatter::add(const Picture& picture, const Band& band) const {
   }
 }
 
-// NOLINTBEGIN(misc-no-recursion): a patch fits after three halvings.
 void Scatter::add_region(const Picture& picture, const Band& band, const Region& region) const {
   for_each_tile(picture, region, {taps_, taps_}, [&](const Tile& tile) {
-    if (!may_reach(picture, tile, taps_, band.rows)) return;
+    if (!may_reach(picture, tile, taps_, band.rows)) return Cut::kNone;
     const PatchFit fit =
         has_patches_ && tile.zone != Zone::kWild ? patch_fit(tile) : PatchFit::kTooSparse;
-    if (fit == PatchFit::kTooSparse) return add_tile_(kernels_, picture, band, tile);
-    if (fit == PatchFit::kFits) return add_by_patch(form_, kernels_, picture, band, tile);
-    const Region& whole = tile.region;
-    for (const Region& half :
-         whole.width > whole.height ? whole.left_and_right() : whole.top_and_bottom()) {
-      add_region(picture, band, half);
+    if (fit == PatchFit::kTooLarge)
+      return tile.region.width > tile.region.height ? Cut::kWidth : Cut::kHeight;
+    if (fit == PatchFit::kFits) {
+      add_by_patch(form_, kernels_, picture, band, tile);
+    } else {
+      add_tile_(kernels_, picture, band, tile);
     }
+    return Cut::kNone;
   });
 }
-// NOLINTEND(misc-no-recursion)
 
 }  // namespace askew::warp

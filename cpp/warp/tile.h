@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "base/fixed_array.h"
 #include "base/sizes.h"
@@ -82,7 +83,8 @@ inline constexpr int32_t kMaxTileWidth = 256;
 // Cuts a region into columns, of at most `widest`, for kernels that read so many planes at once.
 Tiling tiles_of(const Picture& picture, const Region& region, int64_t planes, int32_t widest);
 
-// Calls body(tile) for the pieces of a region, which it halves as Tile::cut() says.
+// Calls body(tile) for the pieces of a region, which it halves as Tile::cut() says. A body
+// may turn a tile down by returning a Cut.
 template <class Body>
 void for_each_tile(const Picture& picture, const Region& region, Reach reach, const Body& body) {
   FixedArray<Region, 2 * 24> pending;  // A side is halved fewer than 24 times.
@@ -90,11 +92,13 @@ void for_each_tile(const Picture& picture, const Region& region, Reach reach, co
   for (int count = 1; count > 0;) {
     const Region next = pending[--count];
     const Tile tile = Tile::of(picture, next, reach);
-    const Cut cut = tile.cut(picture.input, reach);
-    if (cut == Cut::kNone) {
-      body(tile);
-      continue;
+    Cut cut = tile.cut(picture.input, reach);
+    if constexpr (std::is_void_v<decltype(body(tile))>) {
+      if (cut == Cut::kNone) body(tile);
+    } else {
+      if (cut == Cut::kNone) cut = body(tile);
     }
+    if (cut == Cut::kNone) continue;
     const auto [first, second] = cut == Cut::kWidth ? next.left_and_right() : next.top_and_bottom();
     pending[count++] = second;
     pending[count++] = first;

@@ -210,7 +210,7 @@ HWY_INLINE void for_each_window(const window::Geometry& geometry, const window::
 
 // A p-norm waits for its divisions, not for its loops, so one vector at a time will do.
 template <Kind kKind>
-inline constexpr bool kGoesAbreast = kKind != Kind::kPnorm;
+inline constexpr bool kGoesAbreast = kKind != Kind::kPnorm;  // NOLINT(*-c-style-cast): no cast.
 
 // The problem and the tile are copied, so that no store can be thought to change them.
 template <Kind kKind>

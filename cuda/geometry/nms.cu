@@ -54,7 +54,8 @@ __global__ void rank_kernel(int32_t entries, const State state) {
     int32_t rank = 0;
     for (int32_t other = 0; other < entries; ++other) {
       const uint64_t other_key = state.keys[other];
-      rank += (other < index ? other_key <= key : other_key < key) ? 1 : 0;
+      const bool earlier = other < index ? other_key <= key : other_key < key;
+      rank += earlier ? 1 : 0;
     }
     state.order[rank] = static_cast<int32_t>(index);
     state.struck[rank] = key == kNoScore;

@@ -18,11 +18,11 @@
  *  A box is *void* if one of its numbers is not finite, or if a coordinate times `spatial_scale` is
  *  over 2^24 in magnitude. It gives zeros and no gradient, and is no error. A batch index that is
  *  not a whole number from 0 to N - 1 is an error that names the row. On CUDA it makes the box
- * void, and the next synchronise returns the error.
+ *  void, and the next synchronise returns the error.
  *
  *  A backward function takes the options of the forward call, and overwrites its gradients. Boxes
  *  get none. At a whole coordinate, an offset's gradient takes the slope towards the next pixel;
- * where a sample is clamped, the slope is 0.
+ *  where a sample is clamped, the slope is 0.
  */
 #ifndef ASKEW_ROI_H
 #define ASKEW_ROI_H
@@ -60,9 +60,9 @@ ASKEW_API askew_status askew_roi_align_output_shape(const askew_shape* input,
  *
  *  Along y, with `s` the spatial scale, the box starts at `y1*s - 0.5` and has the height
  *  `h = (y2 - y1)*s` if it is aligned. If not, it starts at `y1*s`, and `h` is at least 1. A bin
- * has `n` rows of samples, at `start + (i + (a + 0.5)/n) * h/oH`. An adaptive `n`, which any
+ *  has `n` rows of samples, at `start + (i + (a + 0.5)/n) * h/oH`. An adaptive `n`, which any
  *  `sampling_ratio` below 1 asks for, is `h/oH` rounded up, and gives zeros if that is not
- * positive. Dead samples count in the mean as zeros. */
+ *  positive. Dead samples count in the mean as zeros. */
 ASKEW_API askew_status askew_roi_align(askew_context* context, const askew_tensor* input,
                                        const askew_tensor* rois,
                                        const askew_roi_align_options* options,
@@ -203,7 +203,7 @@ ASKEW_API askew_status askew_deform_roi_pool_output_shape(
 
 /** Aligned askew_roi_align() in which each bin moves by an offset (DCNv2). O is C.
  *  @param offset `[K, 2, oH, oW]`, or NULL for no move. Channel 0 is x and channel 1 is y, the
- * reverse of deformable convolution. The unit is `gamma` times the box's width or height. */
+ *  reverse of deformable convolution. The unit is `gamma` times the box's width or height. */
 ASKEW_API askew_status askew_deform_roi_pool(askew_context* context, const askew_tensor* input,
                                              const askew_tensor* rois, const askew_tensor* offset,
                                              const askew_deform_roi_pool_options* options,
@@ -243,12 +243,12 @@ ASKEW_API askew_status askew_deform_psroi_pool_output_shape(
     const askew_deform_psroi_pool_options* options, askew_shape* output);
 
 /** Deformable position-sensitive pooling (DCNv1). C is `O*gH*gW`, and bin `(i, j)` of output
- * channel `o` reads input channel `(o*gH + i*gH/oH)*gW + j*gW/oW`. Such divisions round down.
+ *  channel `o` reads input channel `(o*gH + i*gH/oH)*gW + j*gW/oW`. Such divisions round down.
  *
  *  Corners are rounded before they are scaled: the box starts at `round(y1)*s - 0.5`, and its
- * height `h` is `(round(y2) + 1 - round(y1))*s`, or 0.1 if that is more. A bin's `n` rows of
- * samples are at `start + (i + a/n) * h/oH`, plus its offset. They are live up to half a pixel
- * outside, not a whole one, and the mean is over the live ones.
+ *  height `h` is `(round(y2) + 1 - round(y1))*s`, or 0.1 if that is more. A bin's `n` rows of
+ *  samples are at `start + (i + a/n) * h/oH`, plus its offset. They are live up to half a pixel
+ *  outside, not a whole one, and the mean is over the live ones.
  *  @param offset `[K, 2*Q, pH, pW]`, or NULL for no move. The Q classes divide the output channels
  *                evenly. Channel `2q` is x and `2q + 1` is y, and the bin uses part
  *                `(i*pH/oH, j*pW/oW)`. The unit is `offset_scale` times the box's width or height.
