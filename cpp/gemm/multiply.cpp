@@ -69,7 +69,9 @@ class Operands {
       for (int64_t j = 0; j < kVectors; ++j) row[0][j] = hn::LoadU(d, right_ + j * kLanesOf<Real>);
       ASKEW_UNROLL
       for (int64_t i = 0; i < kRows; ++i) {
-        const auto factor = hn::Set(d, (i < kHalf ? upper_ : lower_)[i % kHalf * row_stride_]);
+        // Under UndefinedBehaviorSanitizer, GCC 12 miscompiles an index on the conditional itself.
+        const Real* const half = i < kHalf ? upper_ : lower_;
+        const auto factor = hn::Set(d, half[i % kHalf * row_stride_]);
         ASKEW_UNROLL
         for (int64_t j = 0; j < kVectors; ++j) accumulate(factor, row[0][j], sums[i][j]);
       }
