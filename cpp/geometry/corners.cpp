@@ -79,7 +79,7 @@ class Row {
 
   HWY_INLINE void load(int64_t column, Planes<kCount>& to) const {
     const BlockTag<float> d;
-    FixedArray<Blocks, kCount> planes;
+    FixedArray<Blocks, kCount> planes{};
     if (packed_) {
       const float* const cell = first_ + column * kCount;
       const auto columns_from = [&](int first) HWY_ATTR {
@@ -104,7 +104,7 @@ class Row {
 
   HWY_INLINE void store(int64_t column, const Planes<kCount>& from) const {
     const BlockTag<float> d;
-    FixedArray<Blocks, kCount> planes;
+    FixedArray<Blocks, kCount> planes{};
     ASKEW_UNROLL
     for (int k = 0; k < kCount; ++k) planes[k] = hn::Load(d, from.planes[k].begin());
     if (!packed_) {

@@ -50,7 +50,7 @@ struct Norms {
   Vectors<kCount> sums;
 
   static HWY_INLINE Norms of(const Lattice& taps, float p) {
-    Norms norms;
+    Norms norms{};
     norms.peaks = fold<Kind::kMax>(taps, in_a_row<kCount>(),
                                    [](int64_t, Floats tap) HWY_ATTR { return hn::Abs(tap); });
     norms.sums = fold<Kind::kAvg>(taps, in_a_row<kCount>(), [&](int64_t i, Floats tap) HWY_ATTR {
@@ -72,7 +72,7 @@ struct Norms {
 template <Kind kKind, int64_t kCount>
 HWY_INLINE void pool_vectors(const Lattice& taps, float divisor, float p, float* output) {
   const FloatTag d;
-  Vectors<kCount> results;
+  Vectors<kCount> results{};
   if constexpr (kKind == Kind::kPnorm) {
     const auto norms = Norms<kCount>::of(taps, p);
     ASKEW_UNROLL for (int64_t i = 0; i < kCount; ++i) {
@@ -103,7 +103,7 @@ HWY_INLINE void pool_piecewise(const Lattice& taps, int64_t channels, float divi
   // Even so, the processor follows only one stream in each page.
   const int64_t step = taps.steps[kWidth];
   const int64_t ahead = step > 0 && step < 512 ? 2 * kPiece * step * kSizeOf<float> : 0;
-  FixedArray<Fold<kKind>, Tile::kMaxBlock / kLanes + 1> folds;
+  FixedArray<Fold<kKind>, Tile::kMaxBlock / kLanes + 1> folds{};
   for (int64_t i = 0; i < vectors; ++i) folds[i] = Fold<kKind>::start();
   for (int64_t z = 0; z < taps.counts[kDepth]; ++z) {
     for (int64_t y = 0; y < taps.counts[kHeight]; ++y) {
@@ -264,7 +264,7 @@ HWY_FLATTEN void scatter_tile(const PoolProblem& problem, const Tile& given) {
     int64_t c = 0;
     if constexpr (kGoesAbreast<kKind>) {
       for (; c + kAbreast * kLanes <= tile.channels; c += kAbreast * kLanes) {
-        Vectors<kAbreast> gradients;
+        Vectors<kAbreast> gradients{};
         ASKEW_UNROLL for (int64_t i = 0; i < kAbreast; ++i) {
           gradients[i] = hn::LoadU(d, gradient + c + i * kLanes);
         }

@@ -114,7 +114,7 @@ template <Kind kKind, class D = FloatTag, int64_t kCount, class Map = Unchanged>
 HWY_INLINE FixedArray<hn::Vec<D>, kCount> fold(const Lattice& taps,
                                                const FixedArray<int64_t, kCount>& offsets,
                                                const Map& map = {}) {
-  FixedArray<Fold<kKind, D>, kCount> folds;
+  FixedArray<Fold<kKind, D>, kCount> folds{};
   ASKEW_UNROLL for (int64_t i = 0; i < kCount; ++i) folds[i] = Fold<kKind, D>::start();
   int64_t z = 0;
   do {
@@ -131,7 +131,7 @@ HWY_INLINE FixedArray<hn::Vec<D>, kCount> fold(const Lattice& taps,
       ASKEW_UNROLL for (int64_t i = 0; i < kCount; ++i) folds[i].end_row();
     } while (++y < taps.counts[kHeight]);
   } while (++z < taps.counts[kDepth]);
-  FixedArray<hn::Vec<D>, kCount> results;
+  FixedArray<hn::Vec<D>, kCount> results{};
   ASKEW_UNROLL for (int64_t i = 0; i < kCount; ++i) results[i] = folds[i].result();
   return results;
 }
