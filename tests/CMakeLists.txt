@@ -18,6 +18,8 @@ target_link_libraries(askew_catch2 PUBLIC Catch2::Catch2 PRIVATE askew_warnings)
 # These know the C headers, but no build of the library: each executable chooses its own.
 file(GLOB references CONFIGURE_DEPENDS reference/*.cpp)
 askew_add_test_library(askew_reference ${references})
+# Fused, as it is by default on Arm, the cross product of a vector with itself is not 0.
+target_compile_options(askew_reference PRIVATE -ffp-contract=off)
 askew_add_test_library(askew_test_support
   support/array.cpp
   support/child.cpp
