@@ -10,7 +10,8 @@ from askew._arguments import SHAPE, Ints, integer, per_axis, to_shape
 from askew._call import Call, device_of, output_shape
 from askew._context import Context
 from askew._dtypes import BOOL, FLOAT64, to_dtype
-from askew._error import Error, unexpected
+from askew._error import unexpected
+from askew._gradients import gradient_slots, values_of
 from askew._keywords import (
     BORDERS,
     DIRECTIONS,
@@ -210,20 +211,10 @@ def warp_perspective_backward(
         (grad_input, grad_matrices), like `input` and `matrices`.
     """
     options = _Options(0, direction, layout, interpolation, border, border_value)
-    skipped = None if only is None else choice(only, "only", {"input": 1, "matrices": 0})
-    outs = split_out(out, 2)
-    if skipped is not None and outs[skipped] is not None:
-        raise Error(f'out[{skipped}]: expected None with only="{only}", got a tensor')
-
     call = Call(context, device_of(grad_output))
     upstream = call.input(grad_output, "grad_output")
     images, maps = call.input(input, "input"), call.input(matrices, "matrices")
-    gradients = [
-        None
-        if slot == skipped
-        else call.typed_result(outs[slot], name, like.shape.to_tuple(), like.dtype, like)
-        for slot, (name, like) in enumerate((("grad_input", images), ("grad_matrices", maps)))
-    ]
+    gradients = gradient_slots(call, {"input": images, "matrices": maps}, only, out)
     call.run(
         _backward,
         upstream,
@@ -234,7 +225,7 @@ def warp_perspective_backward(
         options,
         *gradients,
     )
-    return WarpGradients(*[None if gradient is None else gradient.value for gradient in gradients])
+    return WarpGradients(*values_of(gradients))
 
 
 def perspective_transform(
