@@ -54,10 +54,16 @@ def real(value: Any, name: str) -> float:
         raise unexpected(name, "a number that fits in a float64", value) from None
 
 
-def per_channel(value: Any, name: str) -> Array[c_double]:
+def numbers(value: Any, name: str) -> list[float]:
     """A list of at least one number. The library checks its length against the channels."""
     if not _is_sequence(value):
-        return (c_double * 1)(real(value, name))
+        return [real(value, name)]
     if len(value) == 0:
         raise unexpected(name, "a number, or one for each channel", value)
-    return (c_double * len(value))(*[real(item, name) for item in value])
+    return [real(item, name) for item in value]
+
+
+def per_channel(value: Any, name: str) -> Array[c_double]:
+    """As `numbers`, in a C array."""
+    items = numbers(value, name)
+    return (c_double * len(items))(*items)
