@@ -8,7 +8,7 @@ from askew import _dlpack, _dtypes, _pytorch
 from askew._arguments import Shape
 from askew._context import Context, choose_context
 from askew._device import CPU
-from askew._error import Error, Status
+from askew._error import Error, Status, renamed
 from askew._library import Function
 from askew._operand import Input, Operand, Out
 from askew._tensor import Tensor, numpy_can_hold
@@ -75,9 +75,17 @@ class Call:
             out = self._allocate(shape, dtype, like)
         return self.input(out, name, output=True)
 
-    def run(self, function: Function, *arguments: object) -> None:
-        """Calls a C function whose first parameter is the context."""
-        function(self._context._handle, *arguments)
+    def run(
+        self, function: Function, *arguments: object, names: tuple[str, str] = ("", "")
+    ) -> None:
+        """Calls a C function whose first parameter is the context.
+
+        `names` has what C and Python call an input, if they differ.
+        """
+        try:
+            function(self._context._handle, *arguments)
+        except Error as error:
+            raise renamed(renamed(error, *names), "output:", "out:") from None
         if self._shares_tensors:
             self._context._hand_back()
 

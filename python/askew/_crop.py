@@ -222,9 +222,11 @@ def _crop(
     if isinstance(image, (tuple, list)):
         call = Call(context, device_of(image[0] if image else regions))
         photos = [call.input(photo, f"image[{i}]") for i, photo in enumerate(image)]
+        names = "images[", "image["
     else:
         call = Call(context, device_of(image))
         photos = [call.input(image, "image")]
+        names = "images[0]", "image"
     table = call.input(regions, by)
     count = row_count(table, by, row)
 
@@ -248,5 +250,6 @@ def _crop(
         batch,
         widths,
         matrices,
+        names=names,
     )
     return tuple([result.value for result in (batch, widths, matrices) if result is not None])

@@ -38,3 +38,11 @@ def unexpected(name: str, expected: str, value: object) -> Error:
     except ValueError:  # Python refuses to print an int of thousands of digits.
         got = f"a huge {type(value).__name__}"
     return Error(f"{name}: expected {expected}, got {'None' if value is None else got}")
+
+
+def renamed(error: Error, in_c: str, in_python: str) -> Error:
+    """The library's error, with the argument that it starts with called as it is in Python."""
+    message = str(error)
+    if not message.startswith(in_c):
+        return error
+    return Error(in_python + message.removeprefix(in_c), error.code)

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias
 from askew._arguments import SHAPE, flag, to_shape
 from askew._call import Call, device_of, output_shape
 from askew._context import Context
-from askew._gradients import gradient_slots, values_of
+from askew._gradients import Only, gradient_slots, values_of
 from askew._keywords import choice
 from askew._library import HANDLE, Function, Options
 from askew._operand import Input, Out
@@ -95,7 +95,7 @@ def grid_sample_backward(
     padding_mode: PaddingMode = "zeros",
     align_corners: bool = False,
     *,
-    only: Literal["input", "grid"] | None = None,
+    only: Only = None,
     out: Outs = None,
     context: Context | None = None,
 ) -> GridSampleGradients:

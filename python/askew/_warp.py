@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from ctypes import POINTER, c_double, c_int32, c_int64
-from typing import Any, Literal, NamedTuple, SupportsIndex, get_args
+from typing import Any, NamedTuple, SupportsIndex, get_args
 
 from numpy.typing import DTypeLike
 
@@ -11,7 +11,7 @@ from askew._call import Call, device_of, output_shape
 from askew._context import Context
 from askew._dtypes import BOOL, FLOAT64, to_dtype
 from askew._error import unexpected
-from askew._gradients import gradient_slots, values_of
+from askew._gradients import Only, gradient_slots, values_of
 from askew._keywords import (
     BORDERS,
     DIRECTIONS,
@@ -194,7 +194,7 @@ def warp_perspective_backward(
     border: Border = "constant",
     border_value: PerChannel = 0,
     background: Input | None = None,
-    only: Literal["input", "matrices"] | None = None,
+    only: Only = None,
     out: Outs = None,
     context: Context | None = None,
 ) -> WarpGradients:
