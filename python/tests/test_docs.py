@@ -41,6 +41,12 @@ def test_the_page_on_windows():
     assert run_python(code_of("window.md") + "print(columns.shape)") == "(1, 1, 2, 2, 2, 2)"
 
 
+@pytest.mark.peers
+@pytest.mark.parametrize(("page", "last"), [("migrating.md", "ours"), ("torch.md", "image")])
+def test_a_page_on_other_libraries(page, last):
+    assert run_python(code_of(page) + f"print({last}.ndim)") == "4"
+
+
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/python/*.py")), ids=lambda p: p.name)
 def test_an_example(path):
     assert run_python(path.read_text("utf-8"))
