@@ -20,6 +20,7 @@ use crate::{Context, Float, Result, Shape, Tensor, TensorView, TensorViewMut, Wi
 /// # Ok::<(), askew::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias("im2col", "col2im", "vol2col", "col2vol"))]
 #[must_use]
 pub struct Columns<const N: usize> {
     window: Window<N>,
@@ -52,23 +53,25 @@ impl<const N: usize> Columns<N> {
     }
 
     /// Writes the columns to a new tensor on the context's device.
-    pub fn forward<T: Float>(
+    pub fn forward<'t, T: Float>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
+        input: impl Into<TensorView<'t, T>>,
     ) -> Result<Tensor<T>> {
+        let input = input.into();
         Tensor::written_by(context, self.output_shape(input.shape())?, |columns| {
             self.forward_into(context, input, columns)
         })
     }
 
     /// Writes them to `columns`, which is untouched if this fails.
-    pub fn forward_into<T: Float>(
+    pub fn forward_into<'t, T: Float>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        columns: TensorViewMut<'_, T>,
+        input: impl Into<TensorView<'t, T>>,
+        columns: impl Into<TensorViewMut<'t, T>>,
     ) -> Result<()> {
+        let (input, columns) = (input.into(), columns.into());
         let options = self.window.options()?;
         let unfold = if N == 2 { sys::askew_im2col } else { sys::askew_vol2col };
         lend!(context, input, columns);
@@ -77,24 +80,26 @@ impl<const N: usize> Columns<N> {
     }
 
     /// A new tensor of `size`, in which each element is the sum of the taps that read it.
-    pub fn backward<T: Float>(
+    pub fn backward<'t, T: Float>(
         &self,
         context: &Context,
-        columns: TensorView<'_, T>,
+        columns: impl Into<TensorView<'t, T>>,
         size: [usize; N],
     ) -> Result<Tensor<T>> {
+        let columns = columns.into();
         Tensor::written_by(context, self.input_shape(columns.shape(), size)?, |sums| {
             self.backward_into(context, columns, sums)
         })
     }
 
     /// Overwrites `sums` with those sums.
-    pub fn backward_into<T: Float>(
+    pub fn backward_into<'t, T: Float>(
         &self,
         context: &Context,
-        columns: TensorView<'_, T>,
-        sums: TensorViewMut<'_, T>,
+        columns: impl Into<TensorView<'t, T>>,
+        sums: impl Into<TensorViewMut<'t, T>>,
     ) -> Result<()> {
+        let (columns, sums) = (columns.into(), sums.into());
         let options = self.window.options()?;
         let fold = if N == 2 { sys::askew_col2im } else { sys::askew_col2vol };
         lend!(context, columns, sums);

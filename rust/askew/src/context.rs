@@ -118,12 +118,12 @@ impl Context {
     /// carried out as usual.
     ///
     /// ```
-    /// # use askew::{Context, DeformConv2dOptions, Tensor};
+    /// # use askew::{Context, DeformConv2d, Tensor};
     /// # let context = Context::cpu()?;
     /// # let zeros = |shape: &[usize]| Tensor::<f32>::zeros(&context, shape);
     /// # let (input, offset) = (zeros(&[1, 8, 9, 9])?, zeros(&[1, 18, 7, 7])?);
     /// # let weight = zeros(&[4, 8, 3, 3])?;
-    /// # let layer = DeformConv2dOptions::new().prepare(&context, weight.view(), None)?;
+    /// # let layer = DeformConv2d::new().prepare(&context, weight.view(), None)?;
     /// let forward = |context: &Context| layer.forward(context, input.view(), offset.view(), None);
     ///
     /// let bytes = context.scratch_needed(forward)?;

@@ -5,8 +5,6 @@ mod operators;
 mod separable;
 pub(crate) mod settings;
 
-pub use layer::{Conv2d, ConvTranspose2d, DepthwiseConv2d, SeparableConv2d};
-pub use operators::{
-    Conv2dGradients, Conv2dOptions, ConvTranspose2dOptions, DepthwiseConv2dOptions,
-};
-pub use separable::{SeparableConv2dGradients, SeparableConv2dOptions};
+pub use layer::{Conv2dLayer, ConvTranspose2dLayer, DepthwiseConv2dLayer, SeparableConv2dLayer};
+pub use operators::{Conv2d, Conv2dGradients, ConvTranspose2d, DepthwiseConv2d};
+pub use separable::{SeparableConv2d, SeparableConv2dGradients};

@@ -2,7 +2,7 @@
 //! Otherwise, asking for one is an [`Error::DeviceUnavailable`](crate::Error::DeviceUnavailable).
 //!
 //! ```
-//! use askew::{Context, DeformConv2dOptions, TensorView};
+//! use askew::{Context, DeformConv2d, TensorView};
 //!
 //! # if askew::cuda::device_count().is_err() && std::env::var_os("ASKEW_REQUIRE_GPU").is_none() {
 //! #     return Ok(());
@@ -13,7 +13,7 @@
 //! let offset = upload(&[0.0, 0.0, 0.5, -1.0], &[1, 2, 1, 2])?;
 //! let weight = upload(&[2.0], &[1, 1, 1, 1])?;
 //!
-//! let conv = DeformConv2dOptions::new();
+//! let conv = DeformConv2d::new();
 //! let output = conv.forward(&gpu, input.view(), offset.view(), weight.view(), None, None)?;
 //! assert!(output.as_slice().is_err());
 //! assert_eq!(output.view().to_host(&gpu)?.as_slice()?, [30.0, 20.0]);

@@ -30,7 +30,7 @@ use crate::{Context, Float, Result, Shape, Tensor, TensorView, TensorViewMut, sy
 /// To use the same weights more than once, [`prepare`](Self::prepare) a layer.
 ///
 /// ```
-/// use askew::{Context, DeformConv2dOptions, TensorView};
+/// use askew::{Context, DeformConv2d, TensorView};
 ///
 /// let context = Context::cpu()?;
 /// let input = TensorView::new(&[10.0_f32, 20.0, 40.0], &[1, 1, 1, 3])?;
@@ -38,14 +38,14 @@ use crate::{Context, Float, Result, Shape, Tensor, TensorView, TensorViewMut, sy
 /// // The first tap moves right by a half, and the second by one.
 /// let offset = TensorView::new(&[0.0, 0.5, 0.0, 1.0], &[1, 4, 1, 1])?;
 ///
-/// let conv = DeformConv2dOptions::new().stride([1, 2]);
+/// let conv = DeformConv2d::new().stride([1, 2]);
 /// let output = conv.forward(&context, input, offset, weight, None, None)?;
 /// assert_eq!(output.as_slice()?, [15.0 - 40.0]);
 /// # Ok::<(), askew::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
-pub struct DeformConv2dOptions {
+pub struct DeformConv2d {
     steps: Steps,
     groups: usize,
     offset_groups: usize,
@@ -55,6 +55,7 @@ pub struct DeformConv2dOptions {
 
 /// The gradients of a deformable convolution, each like its tensor.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct DeformConv2dGradients<T: Float> {
     /// The input's.
     pub input: Tensor<T>,
@@ -68,7 +69,7 @@ pub struct DeformConv2dGradients<T: Float> {
     pub mask: Option<Tensor<T>>,
 }
 
-impl DeformConv2dOptions {
+impl DeformConv2d {
     /// Starts from a stride and dilation of 1, and no padding.
     pub const fn new() -> Self {
         Self { steps: Steps::DEFAULT, groups: 1, offset_groups: 1, scale: 1.0, accumulate: false }
@@ -101,7 +102,7 @@ impl DeformConv2dOptions {
     /// `oH = (H + top + bottom - dilation * (kH - 1) - 1) / stride + 1`, rounded down.
     ///
     /// ```
-    /// let conv = askew::DeformConv2dOptions::new().stride([2, 2]).padding([1, 1]);
+    /// let conv = askew::DeformConv2d::new().stride([2, 2]).padding([1, 1]);
     /// assert_eq!(conv.output_shape(&[1, 3, 50, 84], &[8, 3, 3, 3])?, [1, 8, 25, 42]);
     /// # Ok::<(), askew::Error>(())
     /// ```
@@ -115,15 +116,16 @@ impl DeformConv2dOptions {
     }
 
     /// Convolves into a new tensor on the context's device. `G` and `D` follow from the shapes.
-    pub fn forward<T: Float>(
+    pub fn forward<'t, T: Float>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        offset: TensorView<'_, T>,
-        weight: TensorView<'_, T>,
+        input: impl Into<TensorView<'t, T>>,
+        offset: impl Into<TensorView<'t, T>>,
+        weight: impl Into<TensorView<'t, T>>,
         bias: Option<TensorView<'_, T>>,
         mask: Option<TensorView<'_, T>>,
     ) -> Result<Tensor<T>> {
+        let (input, offset, weight) = (input.into(), offset.into(), weight.into());
         Tensor::written_by(context, self.output_shape(input.shape(), weight.shape())?, |output| {
             self.forward_into(context, input, offset, weight, bias, mask, output)
         })
@@ -131,16 +133,18 @@ impl DeformConv2dOptions {
 
     /// Convolves into `output`, which is untouched if this fails.
     #[expect(clippy::too_many_arguments, reason = "the same arguments as in C and Python")]
-    pub fn forward_into<T: Float>(
+    pub fn forward_into<'t, T: Float>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        offset: TensorView<'_, T>,
-        weight: TensorView<'_, T>,
+        input: impl Into<TensorView<'t, T>>,
+        offset: impl Into<TensorView<'t, T>>,
+        weight: impl Into<TensorView<'t, T>>,
         bias: Option<TensorView<'_, T>>,
         mask: Option<TensorView<'_, T>>,
-        output: TensorViewMut<'_, T>,
+        output: impl Into<TensorViewMut<'t, T>>,
     ) -> Result<()> {
+        let (input, offset, weight) = (input.into(), offset.into(), weight.into());
+        let output = output.into();
         let options = self.options()?;
         lend!(context, input, offset, weight, bias, mask, output);
         // SAFETY: every handle is lent for this call.
@@ -155,27 +159,43 @@ impl DeformConv2dOptions {
     /// slope is that towards the next pixel.
     ///
     /// ```
-    /// use askew::{Context, DeformConv2dOptions, TensorView};
+    /// use askew::{Context, DeformConv2d, TensorView};
     ///
     /// let input = TensorView::new(&[10.0_f32, 30.0], &[1, 1, 1, 2])?;
     /// let offset = TensorView::new(&[0.0, 0.25], &[1, 2, 1, 1])?;
     /// let one = TensorView::new(&[1.0], &[1, 1, 1, 1])?;
     ///
-    /// let conv = DeformConv2dOptions::new().stride([1, 2]);
+    /// let conv = DeformConv2d::new().stride([1, 2]);
     /// let gradients = conv.backward(&Context::cpu()?, one, input, offset, one, None)?;
     /// assert_eq!(gradients.input.as_slice()?, [0.75, 0.25]);
     /// assert_eq!(gradients.offset.as_slice()?, [0.0 - 15.0, 30.0 - 10.0]);
     /// # Ok::<(), askew::Error>(())
     /// ```
-    pub fn backward<T: Float>(
+    pub fn backward<'t, T: Float>(
         &self,
         context: &Context,
-        grad_output: TensorView<'_, T>,
-        input: TensorView<'_, T>,
-        offset: TensorView<'_, T>,
-        weight: TensorView<'_, T>,
+        grad_output: impl Into<TensorView<'t, T>>,
+        input: impl Into<TensorView<'t, T>>,
+        offset: impl Into<TensorView<'t, T>>,
+        weight: impl Into<TensorView<'t, T>>,
         mask: Option<TensorView<'_, T>>,
     ) -> Result<DeformConv2dGradients<T>> {
+        let (grad_output, input, offset) = (grad_output.into(), input.into(), offset.into());
+        let weight = weight.into();
+        // With no gradient wanted, this only checks the arguments.
+        self.backward_into(
+            context,
+            grad_output,
+            input,
+            offset,
+            weight,
+            mask,
+            None,
+            None,
+            None,
+            None,
+            None,
+        )?;
         let outputs = self.output_shape(input.shape(), weight.shape())?[1];
         let mut gradients = DeformConv2dGradients {
             input: Tensor::zeros(context, input.shape())?,
@@ -203,13 +223,13 @@ impl DeformConv2dOptions {
     /// Writes the gradients that are given, and saves the work of the others. `grad_mask` needs a
     /// `mask`.
     #[expect(clippy::too_many_arguments, reason = "the same arguments as in C")]
-    pub fn backward_into<T: Float>(
+    pub fn backward_into<'t, T: Float>(
         &self,
         context: &Context,
-        grad_output: TensorView<'_, T>,
-        input: TensorView<'_, T>,
-        offset: TensorView<'_, T>,
-        weight: TensorView<'_, T>,
+        grad_output: impl Into<TensorView<'t, T>>,
+        input: impl Into<TensorView<'t, T>>,
+        offset: impl Into<TensorView<'t, T>>,
+        weight: impl Into<TensorView<'t, T>>,
         mask: Option<TensorView<'_, T>>,
         grad_input: Option<TensorViewMut<'_, T>>,
         grad_offset: Option<TensorViewMut<'_, T>>,
@@ -217,6 +237,8 @@ impl DeformConv2dOptions {
         grad_bias: Option<TensorViewMut<'_, T>>,
         grad_mask: Option<TensorViewMut<'_, T>>,
     ) -> Result<()> {
+        let (grad_output, input, offset) = (grad_output.into(), input.into(), offset.into());
+        let weight = weight.into();
         let options = self.options()?;
         lend!(context, grad_output, input, offset, weight, mask);
         lend!(grad_input, grad_offset, grad_weight, grad_bias, grad_mask);
@@ -241,12 +263,13 @@ impl DeformConv2dOptions {
 
     /// Makes a layer on the context's device, with its own packed copy of `weight` and `bias`.
     /// Set [`groups`](Self::groups) and [`offset_groups`](Self::offset_groups) first.
-    pub fn prepare<T: Float>(
+    pub fn prepare<'t, T: Float>(
         &self,
         context: &Context,
-        weight: TensorView<'_, T>,
+        weight: impl Into<TensorView<'t, T>>,
         bias: Option<TensorView<'_, T>>,
-    ) -> Result<DeformConv2d<T>> {
+    ) -> Result<DeformConv2dLayer<T>> {
+        let weight = weight.into();
         let options = self.options()?;
         let groups = ffi::int(self.groups, "groups")?;
         let offset_groups = ffi::int(self.offset_groups, "offset_groups")?;
@@ -259,7 +282,7 @@ impl DeformConv2dOptions {
                 create(context, weight, bias, groups, offset_groups, &options, layer)
             })
         }?;
-        Ok(DeformConv2d { handle, element: PhantomData })
+        Ok(DeformConv2dLayer { handle, element: PhantomData })
     }
 
     fn options(&self) -> Result<sys::askew_deform_conv2d_options> {
@@ -275,24 +298,24 @@ impl DeformConv2dOptions {
     }
 }
 
-impl Default for DeformConv2dOptions {
+impl Default for DeformConv2d {
     fn default() -> Self {
         Self::new()
     }
 }
 
-/// A deformable convolution with its weights packed, from [`DeformConv2dOptions::prepare`]. It
-/// gives the same results as the options' own `forward`, bit for bit.
+/// A deformable convolution with its weights packed, from [`DeformConv2d::prepare`]. It
+/// gives the same results as the builder's own `forward`, bit for bit.
 ///
 /// It never changes, so any number of threads may use it at the same time, with any contexts on its
 /// device.
 ///
 /// ```
-/// use askew::{Context, DeformConv2dOptions, Tensor, TensorView};
+/// use askew::{Context, DeformConv2d, Tensor, TensorView};
 ///
 /// let context = Context::cpu()?;
 /// let weight = TensorView::new(&[1.0_f32; 9], &[1, 1, 3, 3])?;
-/// let layer = DeformConv2dOptions::new().padding([1, 1]).prepare(&context, weight, None)?;
+/// let layer = DeformConv2d::new().padding([1, 1]).prepare(&context, weight, None)?;
 ///
 /// let offset = Tensor::zeros(&context, &[1, 18, 2, 2])?;
 /// let mut output = Tensor::zeros(&context, &layer.output_shape(&[1, 1, 2, 2])?)?;
@@ -304,12 +327,12 @@ impl Default for DeformConv2dOptions {
 /// # Ok::<(), askew::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct DeformConv2d<T> {
+pub struct DeformConv2dLayer<T> {
     handle: Handle<sys::askew_deform_conv2d_layer>,
     element: PhantomData<T>,
 }
 
-impl<T: Float> DeformConv2d<T> {
+impl<T: Float> DeformConv2dLayer<T> {
     /// The output's shape for an input of shape `input`.
     pub fn output_shape(&self, input: &[usize]) -> Result<Shape> {
         let input = Shape::raw(input, "input")?;
@@ -320,27 +343,29 @@ impl<T: Float> DeformConv2d<T> {
     }
 
     /// Convolves into a new tensor on the context's device.
-    pub fn forward(
+    pub fn forward<'t>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        offset: TensorView<'_, T>,
+        input: impl Into<TensorView<'t, T>>,
+        offset: impl Into<TensorView<'t, T>>,
         mask: Option<TensorView<'_, T>>,
     ) -> Result<Tensor<T>> {
+        let (input, offset) = (input.into(), offset.into());
         Tensor::written_by(context, self.output_shape(input.shape())?, |output| {
             self.forward_into(context, input, offset, mask, output)
         })
     }
 
     /// Convolves into `output`, which is untouched if this fails.
-    pub fn forward_into(
+    pub fn forward_into<'t>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        offset: TensorView<'_, T>,
+        input: impl Into<TensorView<'t, T>>,
+        offset: impl Into<TensorView<'t, T>>,
         mask: Option<TensorView<'_, T>>,
-        output: TensorViewMut<'_, T>,
+        output: impl Into<TensorViewMut<'t, T>>,
     ) -> Result<()> {
+        let (input, offset, output) = (input.into(), offset.into(), output.into());
         let layer = self.handle.as_ptr();
         lend!(context, input, offset, mask, output);
         // SAFETY: the layer is live, and every other handle is lent for this call.

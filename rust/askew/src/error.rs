@@ -14,26 +14,54 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// use askew::{Error, TensorView};
 ///
 /// let error = TensorView::new(&[0_u8; 5], &[2, 3]).unwrap_err();
-/// assert!(matches!(error, Error::InvalidArgument(_)));
+/// assert!(matches!(error, Error::InvalidArgument { .. }));
 /// assert_eq!(error.to_string(), "data: expected 6 elements for shape [2, 3], got 5");
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
     /// An argument is wrong: a shape, a type, an option or a device.
-    InvalidArgument(String),
+    #[non_exhaustive]
+    InvalidArgument {
+        /// What went wrong.
+        message: String,
+    },
     /// The request makes sense, but is beyond what this library or device can do.
-    Unsupported(String),
+    #[non_exhaustive]
+    Unsupported {
+        /// What went wrong.
+        message: String,
+    },
     /// An allocation failed. The context still works.
-    OutOfMemory(String),
+    #[non_exhaustive]
+    OutOfMemory {
+        /// What went wrong.
+        message: String,
+    },
     /// The call cannot run under the context's scratch limit. The message states what it needs.
-    ScratchLimit(String),
+    #[non_exhaustive]
+    ScratchLimit {
+        /// What went wrong.
+        message: String,
+    },
     /// There is no such device. The message says whether the build, driver or device is missing.
-    DeviceUnavailable(String),
+    #[non_exhaustive]
+    DeviceUnavailable {
+        /// What went wrong.
+        message: String,
+    },
     /// The device or its driver reported a failure.
-    DeviceFailure(String),
+    #[non_exhaustive]
+    DeviceFailure {
+        /// What went wrong.
+        message: String,
+    },
     /// A fault in askew itself. Please report it.
-    Internal(String),
+    #[non_exhaustive]
+    Internal {
+        /// What went wrong.
+        message: String,
+    },
     /// A failure that only a later version of the C library knows.
     #[non_exhaustive]
     Unknown {
@@ -48,14 +76,28 @@ impl Error {
     /// One line on what went wrong. It is cut short if there was no memory to hold it.
     pub fn message(&self) -> &str {
         match self {
-            Self::InvalidArgument(message)
-            | Self::Unsupported(message)
-            | Self::OutOfMemory(message)
-            | Self::ScratchLimit(message)
-            | Self::DeviceUnavailable(message)
-            | Self::DeviceFailure(message)
-            | Self::Internal(message)
+            Self::InvalidArgument { message }
+            | Self::Unsupported { message }
+            | Self::OutOfMemory { message }
+            | Self::ScratchLimit { message }
+            | Self::DeviceUnavailable { message }
+            | Self::DeviceFailure { message }
+            | Self::Internal { message }
             | Self::Unknown { message, .. } => message,
+        }
+    }
+
+    /// The status that the C library has for this, such as [`sys::ASKEW_ERROR_INVALID_ARGUMENT`].
+    pub fn code(&self) -> i32 {
+        match self {
+            Self::InvalidArgument { .. } => sys::ASKEW_ERROR_INVALID_ARGUMENT,
+            Self::Unsupported { .. } => sys::ASKEW_ERROR_UNSUPPORTED,
+            Self::OutOfMemory { .. } => sys::ASKEW_ERROR_OUT_OF_MEMORY,
+            Self::ScratchLimit { .. } => sys::ASKEW_ERROR_SCRATCH_LIMIT,
+            Self::DeviceUnavailable { .. } => sys::ASKEW_ERROR_DEVICE_UNAVAILABLE,
+            Self::DeviceFailure { .. } => sys::ASKEW_ERROR_DEVICE_FAILURE,
+            Self::Internal { .. } => sys::ASKEW_ERROR_INTERNAL,
+            Self::Unknown { code, .. } => *code,
         }
     }
 
@@ -65,13 +107,13 @@ impl Error {
         let _ = text.write_fmt(message);
         let message = text.0;
         match code {
-            sys::ASKEW_ERROR_INVALID_ARGUMENT => Self::InvalidArgument(message),
-            sys::ASKEW_ERROR_UNSUPPORTED => Self::Unsupported(message),
-            sys::ASKEW_ERROR_OUT_OF_MEMORY => Self::OutOfMemory(message),
-            sys::ASKEW_ERROR_SCRATCH_LIMIT => Self::ScratchLimit(message),
-            sys::ASKEW_ERROR_DEVICE_UNAVAILABLE => Self::DeviceUnavailable(message),
-            sys::ASKEW_ERROR_DEVICE_FAILURE => Self::DeviceFailure(message),
-            sys::ASKEW_ERROR_INTERNAL => Self::Internal(message),
+            sys::ASKEW_ERROR_INVALID_ARGUMENT => Self::InvalidArgument { message },
+            sys::ASKEW_ERROR_UNSUPPORTED => Self::Unsupported { message },
+            sys::ASKEW_ERROR_OUT_OF_MEMORY => Self::OutOfMemory { message },
+            sys::ASKEW_ERROR_SCRATCH_LIMIT => Self::ScratchLimit { message },
+            sys::ASKEW_ERROR_DEVICE_UNAVAILABLE => Self::DeviceUnavailable { message },
+            sys::ASKEW_ERROR_DEVICE_FAILURE => Self::DeviceFailure { message },
+            sys::ASKEW_ERROR_INTERNAL => Self::Internal { message },
             code => Self::Unknown { code, message },
         }
     }
@@ -115,5 +157,12 @@ mod tests {
     fn a_code_from_a_later_library_is_kept() {
         let error = Error::new(99, format_args!("new"));
         assert_eq!(error, Error::Unknown { code: 99, message: "new".into() });
+    }
+
+    #[test]
+    fn every_code_comes_back() {
+        for code in 1..10 {
+            assert_eq!(Error::new(code, format_args!("")).code(), code);
+        }
     }
 }

@@ -3,7 +3,7 @@
 use crate::ffi::{self, check};
 use crate::tensor::lend;
 use crate::{
-    Context, Float, Interpolation, Result, RoiCoordinate, Shape, Tensor, TensorView, TensorViewMut,
+    Context, CoordinateFor, Float, Interpolation, Result, Shape, Tensor, TensorView, TensorViewMut,
     sys,
 };
 
@@ -41,9 +41,9 @@ pub enum GridPadding {
 /// assert_eq!(sample.forward(&context, row, grid)?.as_slice()?, [30.0, 80.0]);
 ///
 /// let ones = TensorView::new(&[1.0_f32; 2], &[1, 1, 1, 2])?;
-/// let (grad_row, grad_grid) = sample.backward(&context, ones, row, grid)?;
-/// assert_eq!(grad_row.as_slice()?, [0.0, 0.5, 0.5, 1.0]);
-/// assert_eq!(grad_grid.as_slice()?, [40.0, 0.0, 0.0, 0.0]);
+/// let gradients = sample.backward(&context, ones, row, grid)?;
+/// assert_eq!(gradients.input.as_slice()?, [0.0, 0.5, 0.5, 1.0]);
+/// assert_eq!(gradients.grid.as_slice()?, [40.0, 0.0, 0.0, 0.0]);
 /// # Ok::<(), askew::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,6 +52,16 @@ pub struct GridSample {
     mode: Interpolation,
     padding_mode: GridPadding,
     align_corners: bool,
+}
+
+/// The gradients of a [`GridSample`], each like its tensor.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct GridSampleGradients<T: Float, G: Float = T> {
+    /// The input's.
+    pub input: Tensor<T>,
+    /// The grid's.
+    pub grid: Tensor<G>,
 }
 
 impl Default for GridSample {
@@ -89,25 +99,27 @@ impl GridSample {
     }
 
     /// Samples into a new tensor on the context's device.
-    pub fn forward<T: Float, G: RoiCoordinate<T>>(
+    pub fn forward<'t, T: Float, G: CoordinateFor<T>>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        grid: TensorView<'_, G>,
+        input: impl Into<TensorView<'t, T>>,
+        grid: impl Into<TensorView<'t, G>>,
     ) -> Result<Tensor<T>> {
+        let (input, grid) = (input.into(), grid.into());
         Tensor::written_by(context, self.output_shape(input.shape(), grid.shape())?, |output| {
             self.forward_into(context, input, grid, output)
         })
     }
 
     /// Samples into `output`, which is untouched if this fails.
-    pub fn forward_into<T: Float, G: RoiCoordinate<T>>(
+    pub fn forward_into<'t, T: Float, G: CoordinateFor<T>>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        grid: TensorView<'_, G>,
-        output: TensorViewMut<'_, T>,
+        input: impl Into<TensorView<'t, T>>,
+        grid: impl Into<TensorView<'t, G>>,
+        output: impl Into<TensorViewMut<'t, T>>,
     ) -> Result<()> {
+        let (input, grid, output) = (input.into(), grid.into(), output.into());
         let options = self.options();
         lend!(context, input, grid, output);
         // SAFETY: every handle is lent for this call.
@@ -115,30 +127,34 @@ impl GridSample {
     }
 
     /// The gradients of the input and of the grid, in new tensors.
-    pub fn backward<T: Float, G: RoiCoordinate<T>>(
+    pub fn backward<'t, T: Float, G: CoordinateFor<T>>(
         &self,
         context: &Context,
-        grad_output: TensorView<'_, T>,
-        input: TensorView<'_, T>,
-        grid: TensorView<'_, G>,
-    ) -> Result<(Tensor<T>, Tensor<G>)> {
+        grad_output: impl Into<TensorView<'t, T>>,
+        input: impl Into<TensorView<'t, T>>,
+        grid: impl Into<TensorView<'t, G>>,
+    ) -> Result<GridSampleGradients<T, G>> {
+        let (grad_output, input, grid) = (grad_output.into(), input.into(), grid.into());
+        // With no gradient wanted, this only checks the arguments.
+        self.backward_into(context, grad_output, input, grid, None, None)?;
         let mut grad_input = Tensor::zeros(context, input.shape())?;
         let mut grad_grid = Tensor::zeros(context, grid.shape())?;
         let (for_input, for_grid) = (Some(grad_input.view_mut()), Some(grad_grid.view_mut()));
         self.backward_into(context, grad_output, input, grid, for_input, for_grid)?;
-        Ok((grad_input, grad_grid))
+        Ok(GridSampleGradients { input: grad_input, grid: grad_grid })
     }
 
     /// Overwrites the gradients that are given, and does no work for the other.
-    pub fn backward_into<T: Float, G: RoiCoordinate<T>>(
+    pub fn backward_into<'t, T: Float, G: CoordinateFor<T>>(
         &self,
         context: &Context,
-        grad_output: TensorView<'_, T>,
-        input: TensorView<'_, T>,
-        grid: TensorView<'_, G>,
+        grad_output: impl Into<TensorView<'t, T>>,
+        input: impl Into<TensorView<'t, T>>,
+        grid: impl Into<TensorView<'t, G>>,
         grad_input: Option<TensorViewMut<'_, T>>,
         grad_grid: Option<TensorViewMut<'_, G>>,
     ) -> Result<()> {
+        let (grad_output, input, grid) = (grad_output.into(), input.into(), grid.into());
         let options = self.options();
         lend!(context, grad_output, input, grid, grad_input, grad_grid);
         // SAFETY: every handle is lent for this call.

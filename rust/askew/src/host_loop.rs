@@ -4,7 +4,7 @@ use std::any::Any;
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{self, AssertUnwindSafe, RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 use crate::{ffi, sys};
@@ -21,6 +21,10 @@ pub(crate) struct HostLoop {
     closure: Arc<dyn Any + Send + Sync>,
     entry: sys::askew_parallel_for_fn,
 }
+
+// Results are right whatever the closure does, so also after it has panicked.
+impl UnwindSafe for HostLoop {}
+impl RefUnwindSafe for HostLoop {}
 
 impl HostLoop {
     pub(crate) fn new<F>(closure: F) -> Self

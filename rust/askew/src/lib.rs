@@ -1,7 +1,7 @@
 //! Fast, exact vision operators that sample off the pixel grid.
 //!
 //! ```
-//! use askew::{Context, DeformConv2dOptions, TensorView};
+//! use askew::{Context, DeformConv2d, TensorView};
 //!
 //! let context = Context::cpu()?;
 //! let input = TensorView::new(&[1.0_f32, 2.0, 3.0, 4.0], &[1, 1, 2, 2])?;
@@ -9,7 +9,7 @@
 //! // Each pixel reads from 0 pixels further down, and half a pixel further right.
 //! let offset = TensorView::with_strides(&[0.0, 0.5], &[1, 2, 2, 2], &[0, 1, 0, 0])?;
 //!
-//! let conv = DeformConv2dOptions::new();
+//! let conv = DeformConv2d::new();
 //! let output = conv.forward(&context, input, offset, weight, None, None)?;
 //! assert_eq!(output.as_slice()?, [1.5, 1.0, 3.5, 2.0]);
 //! # Ok::<(), askew::Error>(())
@@ -22,9 +22,9 @@
 //! - An operator, such as [`WarpPerspective`] or [`Crop`], is a builder of its options. Its
 //!   `forward` returns a new tensor. Its `forward_into` writes to yours, and allocates nothing on a
 //!   warm context.
-//! - A convolution has weights too. Its builder, such as [`DeformConv2dOptions`] or
-//!   [`Conv2dOptions`], takes them on each call, or packs them once into a layer, such as
-//!   [`DeformConv2d`] or [`Conv2d`].
+//! - A convolution has weights too. Its builder, such as [`DeformConv2d`] or
+//!   [`Conv2d`], takes them on each call, or packs them once into a layer, such as
+//!   [`DeformConv2dLayer`] or [`Conv2dLayer`].
 //! - Bad arguments and failed allocations of tensors or scratch memory are an [`Error`], never a
 //!   panic. A failed call leaves its output untouched.
 //!
@@ -59,11 +59,10 @@ mod window;
 pub use columns::Columns;
 pub use context::{Context, ContextBuilder};
 pub use conv::{
-    Conv2d, Conv2dGradients, Conv2dOptions, ConvTranspose2d, ConvTranspose2dOptions,
-    DepthwiseConv2d, DepthwiseConv2dOptions, SeparableConv2d, SeparableConv2dGradients,
-    SeparableConv2dOptions,
+    Conv2d, Conv2dGradients, Conv2dLayer, ConvTranspose2d, ConvTranspose2dLayer, DepthwiseConv2d,
+    DepthwiseConv2dLayer, SeparableConv2d, SeparableConv2dGradients, SeparableConv2dLayer,
 };
-pub use deform_conv::{DeformConv2d, DeformConv2dGradients, DeformConv2dOptions};
+pub use deform_conv::{DeformConv2d, DeformConv2dGradients, DeformConv2dLayer};
 pub use device::Device;
 pub use error::{Error, Result};
 pub use geometry::{
@@ -71,16 +70,19 @@ pub use geometry::{
     boxes_to_quads_into, min_area_rect, min_area_rect_into, rrect_to_quads,
     rrect_to_quads_backward, rrect_to_quads_backward_into, rrect_to_quads_into,
 };
-pub use grid_sample::{GridPadding, GridSample};
+pub use grid_sample::{GridPadding, GridSample, GridSampleGradients};
 pub use info::{simd_target, simd_targets, version};
 pub use layout::{Layout, WeightLayout};
 pub use pool::{Pool, PoolKind, Upsample};
 pub use roi::{
-    DeformPsRoiPool, DeformRoiPool, PsRoiAlign, PsRoiPool, RoiAlign, RoiAlignRotated, RoiCoordinate,
+    DeformPsRoiPool, DeformRoiPool, PsRoiAlign, PsRoiPool, RoiAlign, RoiAlignRotated, RoiGradients,
 };
-pub use tensor::{Element, Float, ForeignTensor, Shape, Tensor, TensorView, TensorViewMut};
+pub use tensor::{
+    Coordinate, CoordinateFor, Element, Float, ForeignTensor, Pixel, Shape, Tensor, TensorView,
+    TensorViewMut,
+};
 pub use warp::{
-    Border, Coordinate, Crop, Crops, Direction, Indices, Interpolation, Packing, Photos, Pixel,
+    Border, Crop, Crops, Direction, Indices, Interpolation, Packing, Photos, WarpGradients,
     WarpPerspective, form, perspective_transform, perspective_transform_into,
 };
 pub use window::{Padding, Window, WindowSize, tensor_shape, weight_shape};

@@ -110,23 +110,25 @@ impl<const N: usize> Pool<N> {
     }
 
     /// Pools into a new tensor on the context's device.
-    pub fn forward<T: Float>(
+    pub fn forward<'t, T: Float>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
+        input: impl Into<TensorView<'t, T>>,
     ) -> Result<Tensor<T>> {
+        let input = input.into();
         Tensor::written_by(context, self.output_shape(input.shape())?, |output| {
             self.forward_into(context, input, output)
         })
     }
 
     /// Pools into `output`, which is untouched if this fails.
-    pub fn forward_into<T: Float>(
+    pub fn forward_into<'t, T: Float>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        output: TensorViewMut<'_, T>,
+        input: impl Into<TensorView<'t, T>>,
+        output: impl Into<TensorViewMut<'t, T>>,
     ) -> Result<()> {
+        let (input, output) = (input.into(), output.into());
         let options = self.options()?;
         lend!(context, input, output);
         // SAFETY: every handle is lent for this call.
@@ -134,25 +136,29 @@ impl<const N: usize> Pool<N> {
     }
 
     /// The gradient of `input`, given that of the output, as a new tensor.
-    pub fn backward<T: Float>(
+    pub fn backward<'t, T: Float>(
         &self,
         context: &Context,
-        grad_output: TensorView<'_, T>,
-        input: TensorView<'_, T>,
+        grad_output: impl Into<TensorView<'t, T>>,
+        input: impl Into<TensorView<'t, T>>,
     ) -> Result<Tensor<T>> {
+        let (grad_output, input) = (grad_output.into(), input.into());
+        self.output_shape(input.shape())?.require(grad_output.shape(), "grad_output")?;
         let mut grad_input = Tensor::zeros(context, input.shape())?;
         self.backward_into(context, grad_output, input, grad_input.view_mut())?;
         Ok(grad_input)
     }
 
     /// Overwrites `grad_input` with that gradient.
-    pub fn backward_into<T: Float>(
+    pub fn backward_into<'t, T: Float>(
         &self,
         context: &Context,
-        grad_output: TensorView<'_, T>,
-        input: TensorView<'_, T>,
-        grad_input: TensorViewMut<'_, T>,
+        grad_output: impl Into<TensorView<'t, T>>,
+        input: impl Into<TensorView<'t, T>>,
+        grad_input: impl Into<TensorViewMut<'t, T>>,
     ) -> Result<()> {
+        let (grad_output, input) = (grad_output.into(), input.into());
+        let grad_input = grad_input.into();
         let options = self.options()?;
         lend!(context, grad_output, input, grad_input);
         // SAFETY: every handle is lent for this call.
@@ -229,23 +235,25 @@ impl<const N: usize> Upsample<N> {
     }
 
     /// Upsamples into a new tensor on the context's device.
-    pub fn forward<T: Float>(
+    pub fn forward<'t, T: Float>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
+        input: impl Into<TensorView<'t, T>>,
     ) -> Result<Tensor<T>> {
+        let input = input.into();
         Tensor::written_by(context, self.output_shape(input.shape())?, |output| {
             self.forward_into(context, input, output)
         })
     }
 
     /// Upsamples into `output`, which is untouched if this fails.
-    pub fn forward_into<T: Float>(
+    pub fn forward_into<'t, T: Float>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        output: TensorViewMut<'_, T>,
+        input: impl Into<TensorView<'t, T>>,
+        output: impl Into<TensorViewMut<'t, T>>,
     ) -> Result<()> {
+        let (input, output) = (input.into(), output.into());
         let options = self.options()?;
         lend!(context, input, output);
         // SAFETY: every handle is lent for this call.
@@ -253,23 +261,25 @@ impl<const N: usize> Upsample<N> {
     }
 
     /// The input's gradient, which is the sum of each block of the output's, as a new tensor.
-    pub fn backward<T: Float>(
+    pub fn backward<'t, T: Float>(
         &self,
         context: &Context,
-        grad_output: TensorView<'_, T>,
+        grad_output: impl Into<TensorView<'t, T>>,
     ) -> Result<Tensor<T>> {
+        let grad_output = grad_output.into();
         Tensor::written_by(context, self.input_shape(grad_output.shape())?, |grad_input| {
             self.backward_into(context, grad_output, grad_input)
         })
     }
 
     /// Overwrites `grad_input` with that gradient.
-    pub fn backward_into<T: Float>(
+    pub fn backward_into<'t, T: Float>(
         &self,
         context: &Context,
-        grad_output: TensorView<'_, T>,
-        grad_input: TensorViewMut<'_, T>,
+        grad_output: impl Into<TensorView<'t, T>>,
+        grad_input: impl Into<TensorViewMut<'t, T>>,
     ) -> Result<()> {
+        let (grad_output, grad_input) = (grad_output.into(), grad_input.into());
         let options = self.options()?;
         lend!(context, grad_output, grad_input);
         // SAFETY: every handle is lent for this call.

@@ -3,20 +3,8 @@
 mod deformable;
 mod fixed;
 
-pub use deformable::{DeformPsRoiPool, DeformRoiPool};
+pub use deformable::{DeformPsRoiPool, DeformRoiPool, RoiGradients};
 pub use fixed::{PsRoiAlign, PsRoiPool, RoiAlign, RoiAlignRotated};
-
-use crate::Float;
-
-/// The types that boxes may have when the input has type `T`: `T` itself, and `f32` if `T` has 16
-/// bits. Prefer that, as `f16` has no fractions from 1024 on.
-pub trait RoiCoordinate<T: Float>: Float {}
-
-impl<T: Float> RoiCoordinate<T> for T {}
-#[cfg(feature = "half")]
-impl RoiCoordinate<half::f16> for f32 {}
-#[cfg(feature = "half")]
-impl RoiCoordinate<half::bf16> for f32 {}
 
 /// The methods of every operator. It has `spatial_scale`, and `options()` gives its C options.
 macro_rules! shared_methods {

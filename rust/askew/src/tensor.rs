@@ -16,7 +16,7 @@ mod view;
 mod view_mut;
 
 pub use dlpack::ForeignTensor;
-pub use element::{Element, Float};
+pub use element::{Coordinate, CoordinateFor, Element, Float, Pixel};
 pub(crate) use lists::{SLICE_FITS, like_slices};
 pub(crate) use loan::{Lend, lend};
 pub use owned::Tensor;

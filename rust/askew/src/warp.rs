@@ -8,9 +8,9 @@ mod perspective;
 mod photos;
 mod transform;
 
-pub use arguments::{Coordinate, Indices, Pixel};
+pub use arguments::Indices;
 pub use crop::{Crop, Crops};
 pub use options::{Border, Direction, Interpolation, Packing};
-pub use perspective::WarpPerspective;
+pub use perspective::{WarpGradients, WarpPerspective};
 pub use photos::Photos;
 pub use transform::{perspective_transform, perspective_transform_into};

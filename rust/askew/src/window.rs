@@ -183,6 +183,7 @@ pub fn weight_shape(
 /// assert_eq!(askew::tensor_shape(2, 3, &[4, 5], true)?, [2, 4, 5, 3]);
 /// # Ok::<(), askew::Error>(())
 /// ```
+#[doc(alias = "askew_window_tensor_shape")]
 pub fn tensor_shape(
     batch: usize,
     channels: usize,

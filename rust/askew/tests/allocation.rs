@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::ptr;
 
 use askew::{
-    Context, Crop, DeformConv2dOptions, Direction, Error, ForeignTensor, Photos, Result, Tensor,
+    Context, Crop, DeformConv2d, Direction, Error, ForeignTensor, Photos, Result, Tensor,
     TensorView, TensorViewMut, WarpPerspective, perspective_transform_into,
 };
 
@@ -54,7 +54,7 @@ fn views_queries_and_into_calls_allocate_nothing() -> Result<()> {
         let (ones, mut values) = (vec![1.0_f32; 32 * 64 * 64], vec![0.0; 32 * 62 * 62]);
         let offset = Tensor::zeros(&context, &[1, 18, 62, 62])?;
         let weight = TensorView::with_strides(&ones, &[32, 32, 3, 3], &[0; 4])?;
-        let conv = DeformConv2dOptions::new();
+        let conv = DeformConv2d::new();
         let layer = conv.prepare(&context, weight, None)?;
 
         let bytes = traffic(|| {
@@ -83,7 +83,7 @@ fn views_queries_and_into_calls_allocate_nothing() -> Result<()> {
 
 #[test]
 fn ordinary_convolutions_into_views_allocate_nothing() -> Result<()> {
-    let (context, conv) = (&Context::cpu()?, askew::Conv2dOptions::new());
+    let (context, conv) = (&Context::cpu()?, askew::Conv2d::new());
     let (mut output, mut gradient) = ([0.0], [0.0]);
     let input = TensorView::new(&[3.0_f32], &[1; 4])?;
     let weight = TensorView::new(&[2.0], &[1; 4])?;
@@ -108,7 +108,7 @@ fn warps_and_crops_into_views_allocate_nothing() -> Result<()> {
         let mut matrix = TensorViewMut::new(&mut entries, &[1, 3, 3])?;
         perspective_transform_into(context, square, square, matrix.view_mut(), None)?;
 
-        let warp = WarpPerspective::new(Direction::InputToOutput, [1, 1]).border_value(&[1.0]);
+        let warp = WarpPerspective::new([1, 1], Direction::InputToOutput).border_value(&[1.0]);
         let (image, matrix) = (TensorView::new(&[5.0], &[1; 4])?, matrix.view());
         warp.forward_into(context, image, matrix, None, TensorViewMut::new(&mut warped, &[1; 4])?)?;
         let grad_input = Some(TensorViewMut::new(&mut gradient, &[1; 4])?);
@@ -147,10 +147,39 @@ fn running_out_of_memory_is_an_error() -> Result<()> {
     EXHAUSTED.set(true);
     let result = Tensor::<f32>::zeros(&context, &[4]);
     EXHAUSTED.set(false);
-    assert!(matches!(result, Err(Error::OutOfMemory(_))));
+    assert!(matches!(result, Err(Error::OutOfMemory { .. })));
 
     let result = Tensor::<f32>::zeros(&context, &[isize::MAX as usize]);
-    assert!(matches!(result, Err(Error::InvalidArgument(_))));
+    assert!(matches!(result, Err(Error::InvalidArgument { .. })));
+    Ok(())
+}
+
+#[test]
+fn a_wrong_gradient_is_refused_before_results_are_allocated() -> Result<()> {
+    let context = &Context::cpu()?;
+    let ones =
+        |shape: &[usize]| TensorView::with_strides(&[1.0_f32], shape, &[0; 4][..shape.len()]);
+    let (large, wrong, one) = (ones(&[1, 1, 999, 999])?, ones(&[1, 2, 3, 4])?, ones(&[1; 4])?);
+    let (offset, grid) = (ones(&[1, 2, 999, 999])?, ones(&[1, 1, 1, 2])?);
+    let (rois, matrix, map) = (ones(&[0, 5])?, ones(&[1, 3, 3])?, ones(&[1, 999, 999, 5])?);
+    let warp = WarpPerspective::new([1, 1], Direction::OutputToInput);
+    let (allocated, _) = traffic(|| {
+        for error in [
+            DeformConv2d::new().backward(context, wrong, large, offset, one, None).err(),
+            askew::Conv2d::new().backward(context, wrong, large, one).err(),
+            askew::SeparableConv2d::new().backward(context, wrong, large, one, one).err(),
+            askew::GridSample::new().backward(context, wrong, large, grid).err(),
+            askew::Pool::new(askew::PoolKind::Max, [2, 2]).backward(context, wrong, large).err(),
+            askew::RoiAlign::new([1, 1]).backward(context, wrong, large.shape(), rois).err(),
+            askew::DeformRoiPool::new([1, 1]).backward(context, wrong, large, rois, None).err(),
+            askew::rrect_to_quads_backward(context, wrong, map).err(),
+            warp.backward(context, wrong, large, matrix, None, None).err(),
+        ] {
+            assert!(error.as_ref().is_some_and(|e| e.message().starts_with("grad_")), "{error:?}");
+        }
+        Ok(())
+    })?;
+    assert!(allocated < 10_000, "{allocated} bytes are more than the messages take");
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! Bends a picture with a deformable convolution whose offsets follow a twisting lens.
 
-use askew::{Context, DeformConv2dOptions, Tensor, TensorView, TensorViewMut};
+use askew::{Context, DeformConv2d, Tensor, TensorView, TensorViewMut};
 use image::{DynamicImage, Rgb32FImage, RgbImage};
 
 use crate::canvas::{self, Point};
@@ -20,7 +20,7 @@ pub fn run(context: &Context, image: RgbImage) -> Result<Outcome> {
     let mut weight = [[[0.0; 9]; 3]; 3];
     (0..3).for_each(|colour| weight[colour][colour] = KERNEL);
     let weight = TensorView::new(weight.as_flattened().as_flattened(), &[3, 3, 3, 3])?;
-    let layer = DeformConv2dOptions::new().padding([1, 1]).prepare(context, weight, None)?;
+    let layer = DeformConv2d::new().padding([1, 1]).prepare(context, weight, None)?;
 
     // An image's buffer is channels-last already, so askew takes it as it is.
     let pixels = DynamicImage::from(image.clone()).into_rgb32f();

@@ -64,7 +64,7 @@ fn photograph(context: &Context, page: &RgbImage) -> Result<RgbImage> {
     let matrix = matrix_between(context, &Corners::of_size(PAGE_SIZE), &CORNERS)?;
     let (input, output) =
         (TensorView::new(page, &shape_of(page))?, TensorViewMut::new(&mut desk, &shape)?);
-    WarpPerspective::new(Direction::InputToOutput, [shape[1], shape[2]])
+    WarpPerspective::new([shape[1], shape[2]], Direction::InputToOutput)
         .border(Border::Transparent)
         .forward_into(context, input, matrix.view(), None, output)?;
     Ok(desk)

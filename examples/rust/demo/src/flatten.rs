@@ -16,7 +16,7 @@ pub fn run(context: &Context, photo: &RgbImage, corners: &Corners) -> Result<Out
     }
 
     let matrix = matrix_between(context, &Corners::of_size([width, height]), corners)?;
-    let warp = WarpPerspective::new(Direction::OutputToInput, [height as usize, width as usize])
+    let warp = WarpPerspective::new([height as usize, width as usize], Direction::OutputToInput)
         .interpolation(Interpolation::Cubic)
         .border_value(&[255.0]);
     let input = TensorView::new(photo, &shape_of(photo))?;

@@ -46,7 +46,7 @@ pub fn photograph(context: &Context) -> Result<RgbImage> {
         Rgb(colour.map(|value| value as u8))
     });
     let shape = shape_of(&photo);
-    let warp = WarpPerspective::new(Direction::InputToOutput, [shape[1], shape[2]]);
+    let warp = WarpPerspective::new([shape[1], shape[2]], Direction::InputToOutput);
     for ((text, ..), place) in LABELS.iter().zip(boxes()) {
         let mut label = RgbImage::from_fn(place.width as u32, HEIGHT, |x, _| {
             Rgb(if x < 18 { [204, 62, 52] } else { [248, 245, 236] })

@@ -36,23 +36,25 @@ macro_rules! layer {
             }
 
             /// Convolves into a new tensor on the context's device.
-            pub fn forward(
+            pub fn forward<'t>(
                 &self,
                 context: &Context,
-                input: TensorView<'_, T>,
+                input: impl Into<TensorView<'t, T>>,
             ) -> Result<Tensor<T>> {
+                let input = input.into();
                 Tensor::written_by(context, self.output_shape(input.shape())?, |output| {
                     self.forward_into(context, input, output)
                 })
             }
 
             /// Convolves into `output`, which is untouched if this fails.
-            pub fn forward_into(
+            pub fn forward_into<'t>(
                 &self,
                 context: &Context,
-                input: TensorView<'_, T>,
-                output: TensorViewMut<'_, T>,
+                input: impl Into<TensorView<'t, T>>,
+                output: impl Into<TensorViewMut<'t, T>>,
             ) -> Result<()> {
+                let (input, output) = (input.into(), output.into());
                 let layer = self.handle.as_ptr();
                 lend!(context, input, output);
                 // SAFETY: the layer is live, and every other handle is lent for this call.
@@ -64,19 +66,19 @@ macro_rules! layer {
 
 layer! {
     /// A convolution with its weights packed, from
-    /// [`Conv2dOptions::prepare`](crate::Conv2dOptions::prepare). It gives the same results as the
-    /// options' own `forward`, bit for bit.
+    /// [`Conv2d::prepare`](crate::Conv2d::prepare). It gives the same results as the
+    /// builder's own `forward`, bit for bit.
     ///
     /// It never changes, so any number of threads may use it at the same time, with any contexts on
     /// its device.
     ///
     /// ```
-    /// use askew::{Context, Conv2d, Conv2dOptions, Tensor, TensorView};
+    /// use askew::{Context, Conv2dLayer, Conv2d, Tensor, TensorView};
     ///
     /// let context = Context::cpu()?;
     /// let weight = TensorView::new(&[1.0; 9], &[1, 1, 3, 3])?;
-    /// let conv = Conv2dOptions::new().padding([1, 1]);
-    /// let layer: Conv2d<f32> = conv.prepare(&context, weight, None)?;
+    /// let conv = Conv2d::new().padding([1, 1]);
+    /// let layer: Conv2dLayer<f32> = conv.prepare(&context, weight, None)?;
     ///
     /// let mut output = Tensor::zeros(&context, &layer.output_shape(&[1, 1, 2, 2])?)?;
     /// for (frame, sum) in [([1.0, 2.0, 3.0, 4.0], 10.0), ([5.0, 6.0, 7.0, 8.0], 26.0)] {
@@ -86,23 +88,23 @@ layer! {
     /// }
     /// # Ok::<(), askew::Error>(())
     /// ```
-    Conv2d
+    Conv2dLayer
 }
 
 layer! {
-    /// As [`Conv2d`], from
-    /// [`DepthwiseConv2dOptions::prepare`](crate::DepthwiseConv2dOptions::prepare).
-    DepthwiseConv2d
+    /// As [`Conv2dLayer`], from
+    /// [`DepthwiseConv2d::prepare`](crate::DepthwiseConv2d::prepare).
+    DepthwiseConv2dLayer
 }
 
 layer! {
-    /// As [`Conv2d`], from
-    /// [`SeparableConv2dOptions::prepare`](crate::SeparableConv2dOptions::prepare).
-    SeparableConv2d
+    /// As [`Conv2dLayer`], from
+    /// [`SeparableConv2d::prepare`](crate::SeparableConv2d::prepare).
+    SeparableConv2dLayer
 }
 
 layer! {
-    /// As [`Conv2d`], from
-    /// [`ConvTranspose2dOptions::prepare`](crate::ConvTranspose2dOptions::prepare).
-    ConvTranspose2d
+    /// As [`Conv2dLayer`], from
+    /// [`ConvTranspose2d::prepare`](crate::ConvTranspose2d::prepare).
+    ConvTranspose2dLayer
 }

@@ -1,13 +1,14 @@
 //! The three convolutions that have one weight, and so the same methods.
 
 use super::settings::{Form, Steps, builder, step_setters};
-use super::{Conv2d, ConvTranspose2d, DepthwiseConv2d};
+use super::{Conv2dLayer, ConvTranspose2dLayer, DepthwiseConv2dLayer};
 use crate::ffi::check;
 use crate::tensor::lend;
 use crate::{Context, Float, Result, Shape, Tensor, TensorView, TensorViewMut, sys};
 
 /// The gradients of a convolution that has one weight, each like its tensor.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Conv2dGradients<T: Float> {
     /// The input's.
     pub input: Tensor<T>,
@@ -25,14 +26,14 @@ builder! {
     /// weights more than once, [`prepare`](Self::prepare) a layer.
     ///
     /// ```
-    /// use askew::{Context, Conv2dOptions, Padding, TensorView};
+    /// use askew::{Context, Conv2d, Padding, TensorView};
     ///
     /// let context = Context::cpu()?;
     /// let values = [1.0_f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0];
     /// let input = TensorView::new(&values, &[1, 1, 3, 3])?;
     /// let weight = TensorView::new(&[1.0, 2.0, 3.0, 4.0], &[1, 1, 2, 2])?;
     ///
-    /// let conv = Conv2dOptions::new().stride([2, 2]).padding_mode(Padding::Same);
+    /// let conv = Conv2d::new().stride([2, 2]).padding_mode(Padding::Same);
     /// let output = conv.forward(&context, input, weight, None)?;
     /// assert_eq!(output.as_slice()?, [37.0, 21.0, 23.0, 9.0]);
     ///
@@ -41,7 +42,7 @@ builder! {
     /// assert_eq!(gradients.weight.as_slice()?, [20.0, 10.0, 10.0, 5.0]);
     /// # Ok::<(), askew::Error>(())
     /// ```
-    Conv2dOptions
+    Conv2d
 }
 
 builder! {
@@ -49,18 +50,18 @@ builder! {
     /// filtered by `weight[m, c]`.
     ///
     /// For OIHW, the weight is `[M, C, kH, kW]` and the bias `[C*M]`. For PyTorch's
-    /// `[C*M, 1, kH, kW]`, use [`Conv2dOptions`] with `C` groups, which is as fast.
+    /// `[C*M, 1, kH, kW]`, use [`Conv2d`] with `C` groups, which is as fast.
     ///
     /// ```
-    /// use askew::{Context, DepthwiseConv2dOptions, TensorView};
+    /// use askew::{Context, DepthwiseConv2d, TensorView};
     ///
     /// let input = TensorView::new(&[1.0_f32, 10.0], &[1, 2, 1, 1])?;
     /// let weight = TensorView::new(&[1.0, 2.0, 3.0, 4.0], &[2, 2, 1, 1])?;
-    /// let output = DepthwiseConv2dOptions::new().forward(&Context::cpu()?, input, weight, None)?;
+    /// let output = DepthwiseConv2d::new().forward(&Context::cpu()?, input, weight, None)?;
     /// assert_eq!(output.as_slice()?, [1.0, 3.0, 20.0, 40.0]);
     /// # Ok::<(), askew::Error>(())
     /// ```
-    DepthwiseConv2dOptions
+    DepthwiseConv2d
 }
 
 builder! {
@@ -71,19 +72,19 @@ builder! {
     /// bias `[O]`.
     ///
     /// ```
-    /// use askew::{Context, ConvTranspose2dOptions, TensorView};
+    /// use askew::{Context, ConvTranspose2d, TensorView};
     ///
     /// let input = TensorView::new(&[1.0_f32, 10.0], &[1, 1, 1, 2])?;
     /// let weight = TensorView::new(&[1.0, 2.0, 3.0], &[1, 1, 1, 3])?;
-    /// let up = ConvTranspose2dOptions::new().stride([1, 2]);
+    /// let up = ConvTranspose2d::new().stride([1, 2]);
     /// let output = up.forward(&Context::cpu()?, input, weight, None)?;
     /// assert_eq!(output.as_slice()?, [1.0, 2.0, 3.0 + 10.0, 20.0, 30.0]);
     /// # Ok::<(), askew::Error>(())
     /// ```
-    ConvTranspose2dOptions
+    ConvTranspose2d
 }
 
-impl Conv2dOptions {
+impl Conv2d {
     /// Splits the channels into groups, each of whose outputs reads only its own inputs. Default 1.
     pub const fn groups(mut self, groups: usize) -> Self {
         self.form.groups = groups;
@@ -91,8 +92,8 @@ impl Conv2dOptions {
     }
 }
 
-impl ConvTranspose2dOptions {
-    /// As [`Conv2dOptions::groups`].
+impl ConvTranspose2d {
+    /// As [`Conv2d::groups`].
     pub const fn groups(mut self, groups: usize) -> Self {
         self.form.groups = groups;
         self
@@ -119,13 +120,14 @@ macro_rules! operator {
             }
 
             /// Convolves into a new tensor on the context's device.
-            pub fn forward<T: Float>(
+            pub fn forward<'t, T: Float>(
                 &self,
                 context: &Context,
-                input: TensorView<'_, T>,
-                weight: TensorView<'_, T>,
+                input: impl Into<TensorView<'t, T>>,
+                weight: impl Into<TensorView<'t, T>>,
                 bias: Option<TensorView<'_, T>>,
             ) -> Result<Tensor<T>> {
+                let (input, weight) = (input.into(), weight.into());
                 let shape = self.output_shape(input.shape(), weight.shape())?;
                 Tensor::written_by(context, shape, |output| {
                     self.forward_into(context, input, weight, bias, output)
@@ -133,14 +135,15 @@ macro_rules! operator {
             }
 
             /// Convolves into `output`, which is untouched if this fails.
-            pub fn forward_into<T: Float>(
+            pub fn forward_into<'t, T: Float>(
                 &self,
                 context: &Context,
-                input: TensorView<'_, T>,
-                weight: TensorView<'_, T>,
+                input: impl Into<TensorView<'t, T>>,
+                weight: impl Into<TensorView<'t, T>>,
                 bias: Option<TensorView<'_, T>>,
-                output: TensorViewMut<'_, T>,
+                output: impl Into<TensorViewMut<'t, T>>,
             ) -> Result<()> {
+                let (input, weight, output) = (input.into(), weight.into(), output.into());
                 let options = self.form.options(&self.steps)?;
                 lend!(context, input, weight, bias, output);
                 // SAFETY: every handle is lent for this call.
@@ -148,13 +151,17 @@ macro_rules! operator {
             }
 
             /// All the gradients, as new tensors. `grad_output` is like the output.
-            pub fn backward<T: Float>(
+            pub fn backward<'t, T: Float>(
                 &self,
                 context: &Context,
-                grad_output: TensorView<'_, T>,
-                input: TensorView<'_, T>,
-                weight: TensorView<'_, T>,
+                grad_output: impl Into<TensorView<'t, T>>,
+                input: impl Into<TensorView<'t, T>>,
+                weight: impl Into<TensorView<'t, T>>,
             ) -> Result<Conv2dGradients<T>> {
+                let (grad_output, input) = (grad_output.into(), input.into());
+                let weight = weight.into();
+                // With no gradient wanted, this only checks the arguments.
+                self.backward_into(context, grad_output, input, weight, None, None, None)?;
                 let outputs = self.form.channels(self.output_shape(input.shape(), weight.shape())?);
                 let mut gradients = Conv2dGradients {
                     input: Tensor::zeros(context, input.shape())?,
@@ -175,16 +182,18 @@ macro_rules! operator {
 
             /// Overwrites the gradients that are given, and saves the work of the others.
             #[expect(clippy::too_many_arguments, reason = "the same arguments as in C")]
-            pub fn backward_into<T: Float>(
+            pub fn backward_into<'t, T: Float>(
                 &self,
                 context: &Context,
-                grad_output: TensorView<'_, T>,
-                input: TensorView<'_, T>,
-                weight: TensorView<'_, T>,
+                grad_output: impl Into<TensorView<'t, T>>,
+                input: impl Into<TensorView<'t, T>>,
+                weight: impl Into<TensorView<'t, T>>,
                 grad_input: Option<TensorViewMut<'_, T>>,
                 grad_weight: Option<TensorViewMut<'_, T>>,
                 grad_bias: Option<TensorViewMut<'_, T>>,
             ) -> Result<()> {
+                let (grad_output, input) = (grad_output.into(), input.into());
+                let weight = weight.into();
                 let options = self.form.options(&self.steps)?;
                 lend!(context, grad_output, input, weight, grad_input, grad_weight, grad_bias);
                 // SAFETY: every handle is lent for this call.
@@ -204,12 +213,13 @@ macro_rules! operator {
 
             /// Makes a layer on the context's device, with its own packed copy of `weight` and
             /// `bias`.
-            pub fn prepare<T: Float>(
+            pub fn prepare<'t, T: Float>(
                 &self,
                 context: &Context,
-                weight: TensorView<'_, T>,
+                weight: impl Into<TensorView<'t, T>>,
                 bias: Option<TensorView<'_, T>>,
             ) -> Result<$layer<T>> {
+                let weight = weight.into();
                 let options = self.form.options(&self.steps)?;
                 lend!(context, weight, bias);
                 // SAFETY: this is a layer's constructor. Every handle is lent for the call, and the
@@ -223,24 +233,24 @@ macro_rules! operator {
 }
 
 operator!(
-    Conv2dOptions,
     Conv2d,
+    Conv2dLayer,
     askew_conv2d_output_shape,
     askew_conv2d,
     askew_conv2d_backward,
     askew_conv2d_layer_create
 );
 operator!(
-    DepthwiseConv2dOptions,
     DepthwiseConv2d,
+    DepthwiseConv2dLayer,
     askew_depthwise_conv2d_output_shape,
     askew_depthwise_conv2d,
     askew_depthwise_conv2d_backward,
     askew_depthwise_conv2d_layer_create
 );
 operator!(
-    ConvTranspose2dOptions,
     ConvTranspose2d,
+    ConvTranspose2dLayer,
     askew_conv_transpose2d_output_shape,
     askew_conv_transpose2d,
     askew_conv_transpose2d_backward,

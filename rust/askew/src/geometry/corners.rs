@@ -19,26 +19,31 @@ use crate::{Context, Coordinate, Result, Shape, Tensor, TensorView, TensorViewMu
 /// assert_eq!(quads.view().as_quads()?, [Quad { corners }]);
 /// # Ok::<(), askew::Error>(())
 /// ```
-pub fn rrect_to_quads<C: Coordinate>(
+pub fn rrect_to_quads<'t, C: Coordinate>(
     context: &Context,
-    rrects: TensorView<'_, C>,
+    rrects: impl Into<TensorView<'t, C>>,
     cell_size: f64,
 ) -> Result<Tensor<C>> {
-    let map = Shape::raw(rrects.shape(), "rrects")?;
-    // SAFETY: both pointers are to locals.
-    let shape = Shape::query(|out| unsafe { sys::askew_rrect_to_quads_output_shape(&map, out) })?;
-    Tensor::written_by(context, shape, |quads| {
+    let rrects = rrects.into();
+    Tensor::written_by(context, quads_shape(rrects.shape())?, |quads| {
         rrect_to_quads_into(context, rrects, cell_size, quads)
     })
 }
 
+fn quads_shape(rrects: &[usize]) -> Result<Shape> {
+    let map = Shape::raw(rrects, "rrects")?;
+    // SAFETY: both pointers are to locals.
+    Shape::query(|quads| unsafe { sys::askew_rrect_to_quads_output_shape(&map, quads) })
+}
+
 /// As [`rrect_to_quads`], into the caller's tensor.
-pub fn rrect_to_quads_into<C: Coordinate>(
+pub fn rrect_to_quads_into<'t, C: Coordinate>(
     context: &Context,
-    rrects: TensorView<'_, C>,
+    rrects: impl Into<TensorView<'t, C>>,
     cell_size: f64,
-    quads: TensorViewMut<'_, C>,
+    quads: impl Into<TensorViewMut<'t, C>>,
 ) -> Result<()> {
+    let (rrects, quads) = (rrects.into(), quads.into());
     lend!(context, rrects, quads);
     // SAFETY: every handle is lent for this call.
     check(unsafe { sys::askew_rrect_to_quads(context, rrects, cell_size, quads) })
@@ -56,23 +61,26 @@ pub fn rrect_to_quads_into<C: Coordinate>(
 /// assert_eq!(gradient.as_slice()?, [0.0, 0.0, 0.0, -1.0, 1.0]);
 /// # Ok::<(), askew::Error>(())
 /// ```
-pub fn rrect_to_quads_backward<C: Coordinate>(
+pub fn rrect_to_quads_backward<'t, C: Coordinate>(
     context: &Context,
-    grad_quads: TensorView<'_, C>,
-    rrects: TensorView<'_, C>,
+    grad_quads: impl Into<TensorView<'t, C>>,
+    rrects: impl Into<TensorView<'t, C>>,
 ) -> Result<Tensor<C>> {
+    let (grad_quads, rrects) = (grad_quads.into(), rrects.into());
+    quads_shape(rrects.shape())?.require(grad_quads.shape(), "grad_quads")?;
     let mut gradient = Tensor::zeros(context, rrects.shape())?;
     rrect_to_quads_backward_into(context, grad_quads, rrects, gradient.view_mut())?;
     Ok(gradient)
 }
 
 /// As [`rrect_to_quads_backward`], into the caller's tensor.
-pub fn rrect_to_quads_backward_into<C: Coordinate>(
+pub fn rrect_to_quads_backward_into<'t, C: Coordinate>(
     context: &Context,
-    grad_quads: TensorView<'_, C>,
-    rrects: TensorView<'_, C>,
-    grad_rrects: TensorViewMut<'_, C>,
+    grad_quads: impl Into<TensorView<'t, C>>,
+    rrects: impl Into<TensorView<'t, C>>,
+    grad_rrects: impl Into<TensorViewMut<'t, C>>,
 ) -> Result<()> {
+    let (grad_quads, rrects, grad_rrects) = (grad_quads.into(), rrects.into(), grad_rrects.into());
     lend!(context, grad_quads, rrects, grad_rrects);
     // SAFETY: every handle is lent for this call.
     check(unsafe { sys::askew_rrect_to_quads_backward(context, grad_quads, rrects, grad_rrects) })
@@ -89,9 +97,9 @@ pub fn rrect_to_quads_backward_into<C: Coordinate>(
 /// assert_eq!(quads.view().as_quads()?[0].corners[0], [3.0, 2.0]);
 /// # Ok::<(), askew::Error>(())
 /// ```
-pub fn boxes_to_quads<'a, C: Coordinate>(
+pub fn boxes_to_quads<'t, C: Coordinate>(
     context: &Context,
-    boxes: impl Into<TensorView<'a, C>>,
+    boxes: impl Into<TensorView<'t, C>>,
 ) -> Result<Tensor<C>> {
     let boxes = boxes.into();
     let list = Shape::raw(boxes.shape(), "boxes")?;
@@ -101,10 +109,10 @@ pub fn boxes_to_quads<'a, C: Coordinate>(
 }
 
 /// As [`boxes_to_quads`], into the caller's tensor or slice of [`Quad`](crate::Quad).
-pub fn boxes_to_quads_into<'a, 'q, C: Coordinate>(
+pub fn boxes_to_quads_into<'t, C: Coordinate>(
     context: &Context,
-    boxes: impl Into<TensorView<'a, C>>,
-    quads: impl Into<TensorViewMut<'q, C>>,
+    boxes: impl Into<TensorView<'t, C>>,
+    quads: impl Into<TensorViewMut<'t, C>>,
 ) -> Result<()> {
     let (boxes, quads) = (boxes.into(), quads.into());
     lend!(context, boxes, quads);

@@ -16,7 +16,7 @@ use crate::{Context, Coordinate, Result, Shape, Tensor, TensorView, TensorViewMu
 /// assert_eq!(iou.as_slice()?, [1.0, 0.6, 0.6, 1.0]);
 /// # Ok::<(), askew::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct BoxIouRotated {
     aligned: bool,
@@ -36,7 +36,7 @@ pub struct BoxIouRotated {
 /// assert_eq!(iou.as_slice()?, [0.5]);
 /// # Ok::<(), askew::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct QuadIou {
     aligned: bool,
@@ -69,11 +69,11 @@ macro_rules! iou {
             }
 
             /// Measures into a new tensor.
-            pub fn forward<'a, 'b, C: Coordinate>(
+            pub fn forward<'t, C: Coordinate>(
                 &self,
                 context: &Context,
-                a: impl Into<TensorView<'a, C>>,
-                b: impl Into<TensorView<'b, C>>,
+                a: impl Into<TensorView<'t, C>>,
+                b: impl Into<TensorView<'t, C>>,
             ) -> Result<Tensor<C>> {
                 let (a, b) = (a.into(), b.into());
                 let shape = self.output_shape(a.shape(), b.shape())?;
@@ -81,13 +81,14 @@ macro_rules! iou {
             }
 
             /// Measures into `output`.
-            pub fn forward_into<'a, 'b, C: Coordinate>(
+            pub fn forward_into<'t, C: Coordinate>(
                 &self,
                 context: &Context,
-                a: impl Into<TensorView<'a, C>>,
-                b: impl Into<TensorView<'b, C>>,
-                output: TensorViewMut<'_, C>,
+                a: impl Into<TensorView<'t, C>>,
+                b: impl Into<TensorView<'t, C>>,
+                output: impl Into<TensorViewMut<'t, C>>,
             ) -> Result<()> {
+                let output = output.into();
                 let (a, b, options) = (a.into(), b.into(), options(self.aligned));
                 lend!(context, a, b, output);
                 // SAFETY: every handle is lent for this call.

@@ -98,14 +98,14 @@ macro_rules! nms {
 
             /// The indices that are kept, best first. `scores` and `labels` are `[K]`. On a GPU
             /// this waits, to learn how many there are.
-            pub fn forward<'a, 's, C: Coordinate>(
+            pub fn forward<'t, C: Coordinate>(
                 &self,
                 context: &Context,
-                $shapes: impl Into<TensorView<'a, C>>,
-                scores: impl Into<TensorView<'s, C>>,
+                $shapes: impl Into<TensorView<'t, C>>,
+                scores: impl Into<TensorView<'t, C>>,
                 labels: Option<Indices<'_>>,
             ) -> Result<Tensor<i64>> {
-                let $shapes = $shapes.into();
+                let ($shapes, scores) = ($shapes.into(), scores.into());
                 let room = $shapes.shape().first().map_or(0, |&rows| rows.min(self.0.max_kept));
                 let mut indices = Tensor::zeros(context, &[room])?;
                 let mut count = Tensor::zeros(context, &[1])?;
@@ -118,14 +118,14 @@ macro_rules! nms {
             /// Fills `indices`, of any length, with those that are kept and then -1, and never
             /// waits. `count`, `[]` or `[1]`, gets how many are kept. If that exceeds the length of
             /// `indices`, the worst did not fit.
-            pub fn forward_into<'a, 's, 'i, 'c, C: Coordinate>(
+            pub fn forward_into<'t, C: Coordinate>(
                 &self,
                 context: &Context,
-                $shapes: impl Into<TensorView<'a, C>>,
-                scores: impl Into<TensorView<'s, C>>,
+                $shapes: impl Into<TensorView<'t, C>>,
+                scores: impl Into<TensorView<'t, C>>,
                 labels: Option<Indices<'_>>,
-                indices: impl Into<TensorViewMut<'i, i64>>,
-                count: impl Into<TensorViewMut<'c, i64>>,
+                indices: impl Into<TensorViewMut<'t, i64>>,
+                count: impl Into<TensorViewMut<'t, i64>>,
             ) -> Result<()> {
                 let ($shapes, scores, options) = ($shapes.into(), scores.into(), self.0.raw());
                 let (indices, count) = (indices.into(), count.into());

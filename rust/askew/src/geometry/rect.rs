@@ -21,11 +21,12 @@ use crate::{Context, Coordinate, Indices, Result, Shape, Tensor, TensorView, Ten
 /// assert_eq!(found.view().as_boxes()?, [RotatedBox::new(2.0, 5.5, 2.0, 7.0, 0.0)]);
 /// # Ok::<(), askew::Error>(())
 /// ```
-pub fn min_area_rect<C: Coordinate>(
+pub fn min_area_rect<'t, C: Coordinate>(
     context: &Context,
-    points: TensorView<'_, C>,
+    points: impl Into<TensorView<'t, C>>,
     offsets: Option<Indices<'_>>,
 ) -> Result<Tensor<C>> {
+    let points = points.into();
     let list = Shape::raw(points.shape(), "points")?;
     let sets = match offsets {
         Some(Indices::I32(view)) => Some(Shape::raw(view.shape(), "offsets")?),
@@ -41,12 +42,13 @@ pub fn min_area_rect<C: Coordinate>(
 
 /// As [`min_area_rect`], into the caller's tensor, or with `offsets` a slice of
 /// [`RotatedBox`](crate::RotatedBox).
-pub fn min_area_rect_into<'b, C: Coordinate>(
+pub fn min_area_rect_into<'t, C: Coordinate>(
     context: &Context,
-    points: TensorView<'_, C>,
+    points: impl Into<TensorView<'t, C>>,
     offsets: Option<Indices<'_>>,
-    boxes: impl Into<TensorViewMut<'b, C>>,
+    boxes: impl Into<TensorViewMut<'t, C>>,
 ) -> Result<()> {
+    let points = points.into();
     let boxes = boxes.into();
     lend!(context, points, offsets, boxes);
     // SAFETY: every handle is lent for this call.

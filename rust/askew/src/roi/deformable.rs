@@ -1,41 +1,55 @@
 //! The operators whose bins move by offsets.
 
-use super::{RoiCoordinate, sampling_ratio, shared_methods};
+use super::{sampling_ratio, shared_methods};
 use crate::ffi::{self, check};
 use crate::tensor::lend;
-use crate::{Context, Float, Result, Shape, Tensor, TensorView, TensorViewMut, sys};
+use crate::{Context, CoordinateFor, Float, Result, Shape, Tensor, TensorView, TensorViewMut, sys};
+
+/// The gradients of a [`DeformRoiPool`] or a [`DeformPsRoiPool`], each like its tensor.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct RoiGradients<T: Float> {
+    /// The input's.
+    pub input: Tensor<T>,
+    /// The offset's, if there is an offset.
+    pub offset: Option<Tensor<T>>,
+}
 
 macro_rules! gradients {
     ($backward:ident) => {
         /// The gradients of `input` and, if there is one, of `offset`, in new tensors.
-        pub fn backward<T: Float, R: RoiCoordinate<T>>(
+        pub fn backward<'t, T: Float, R: CoordinateFor<T>>(
             &self,
             context: &Context,
-            grad_output: TensorView<'_, T>,
-            input: TensorView<'_, T>,
-            rois: TensorView<'_, R>,
+            grad_output: impl Into<TensorView<'t, T>>,
+            input: impl Into<TensorView<'t, T>>,
+            rois: impl Into<TensorView<'t, R>>,
             offset: Option<TensorView<'_, T>>,
-        ) -> Result<(Tensor<T>, Option<Tensor<T>>)> {
+        ) -> Result<RoiGradients<T>> {
+            let (grad_output, input, rois) = (grad_output.into(), input.into(), rois.into());
+            // With no gradient wanted, this only checks the arguments.
+            self.backward_into(context, grad_output, input, rois, offset, None, None)?;
             let mut grad_input = Tensor::zeros(context, input.shape())?;
             let mut grad_offset =
                 offset.map(|like| Tensor::zeros(context, like.shape())).transpose()?;
             let to = (Some(grad_input.view_mut()), grad_offset.as_mut().map(Tensor::view_mut));
             self.backward_into(context, grad_output, input, rois, offset, to.0, to.1)?;
-            Ok((grad_input, grad_offset))
+            Ok(RoiGradients { input: grad_input, offset: grad_offset })
         }
 
         /// Overwrites the gradients that are given, and saves the work of one that is not.
         #[expect(clippy::too_many_arguments, reason = "the same arguments as in C")]
-        pub fn backward_into<T: Float, R: RoiCoordinate<T>>(
+        pub fn backward_into<'t, T: Float, R: CoordinateFor<T>>(
             &self,
             context: &Context,
-            grad_output: TensorView<'_, T>,
-            input: TensorView<'_, T>,
-            rois: TensorView<'_, R>,
+            grad_output: impl Into<TensorView<'t, T>>,
+            input: impl Into<TensorView<'t, T>>,
+            rois: impl Into<TensorView<'t, R>>,
             offset: Option<TensorView<'_, T>>,
             grad_input: Option<TensorViewMut<'_, T>>,
             grad_offset: Option<TensorViewMut<'_, T>>,
         ) -> Result<()> {
+            let (grad_output, input, rois) = (grad_output.into(), input.into(), rois.into());
             let options = self.options()?;
             lend!(context, grad_output, input, rois, offset, grad_input, grad_offset);
             // SAFETY: every handle is lent for this call.
@@ -96,27 +110,29 @@ impl DeformRoiPool {
     shared_methods!(askew_deform_roi_pool_output_shape);
 
     /// Pools into a new tensor on the context's device.
-    pub fn forward<T: Float, R: RoiCoordinate<T>>(
+    pub fn forward<'t, T: Float, R: CoordinateFor<T>>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        rois: TensorView<'_, R>,
+        input: impl Into<TensorView<'t, T>>,
+        rois: impl Into<TensorView<'t, R>>,
         offset: Option<TensorView<'_, T>>,
     ) -> Result<Tensor<T>> {
+        let (input, rois) = (input.into(), rois.into());
         Tensor::written_by(context, self.output_shape(input.shape(), rois.shape())?, |output| {
             self.forward_into(context, input, rois, offset, output)
         })
     }
 
     /// Pools into `output`, which is untouched if this fails.
-    pub fn forward_into<T: Float, R: RoiCoordinate<T>>(
+    pub fn forward_into<'t, T: Float, R: CoordinateFor<T>>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        rois: TensorView<'_, R>,
+        input: impl Into<TensorView<'t, T>>,
+        rois: impl Into<TensorView<'t, R>>,
         offset: Option<TensorView<'_, T>>,
-        output: TensorViewMut<'_, T>,
+        output: impl Into<TensorViewMut<'t, T>>,
     ) -> Result<()> {
+        let (input, rois, output) = (input.into(), rois.into(), output.into());
         let options = self.options()?;
         lend!(context, input, rois, offset, output);
         // SAFETY: every handle is lent for this call.
@@ -163,8 +179,8 @@ impl DeformRoiPool {
 /// assert_eq!((pooled.as_slice()?, count.as_slice()?), (&[2.75][..], &[2][..]));
 ///
 /// let grad_output = TensorView::new(&[1.0], &[1, 1, 1, 1])?;
-/// let (_, grad_offset) = pool.backward(&context, grad_output, input, rois, offset)?;
-/// assert_eq!(grad_offset.expect("there is an offset").as_slice()?, [1.5, 3.0]);
+/// let gradients = pool.backward(&context, grad_output, input, rois, offset)?;
+/// assert_eq!(gradients.offset.expect("there is an offset").as_slice()?, [1.5, 3.0]);
 /// # Ok::<(), askew::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -218,13 +234,14 @@ impl DeformPsRoiPool {
     shared_methods!(askew_deform_psroi_pool_output_shape);
 
     /// The output and the counts, in new tensors on the context's device.
-    pub fn forward<T: Float, R: RoiCoordinate<T>>(
+    pub fn forward<'t, T: Float, R: CoordinateFor<T>>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        rois: TensorView<'_, R>,
+        input: impl Into<TensorView<'t, T>>,
+        rois: impl Into<TensorView<'t, R>>,
         offset: Option<TensorView<'_, T>>,
     ) -> Result<(Tensor<T>, Tensor<i32>)> {
+        let (input, rois) = (input.into(), rois.into());
         let shape = self.output_shape(input.shape(), rois.shape())?;
         let mut count = Tensor::zeros(context, &shape)?;
         let output = Tensor::written_by(context, shape, |output| {
@@ -234,15 +251,16 @@ impl DeformPsRoiPool {
     }
 
     /// Pools into `output`, and `count` if that is given. They are untouched if this fails.
-    pub fn forward_into<T: Float, R: RoiCoordinate<T>>(
+    pub fn forward_into<'t, T: Float, R: CoordinateFor<T>>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        rois: TensorView<'_, R>,
+        input: impl Into<TensorView<'t, T>>,
+        rois: impl Into<TensorView<'t, R>>,
         offset: Option<TensorView<'_, T>>,
-        output: TensorViewMut<'_, T>,
+        output: impl Into<TensorViewMut<'t, T>>,
         count: Option<TensorViewMut<'_, i32>>,
     ) -> Result<()> {
+        let (input, rois, output) = (input.into(), rois.into(), output.into());
         let options = self.options()?;
         lend!(context, input, rois, offset, output, count);
         // SAFETY: every handle is lent for this call.

@@ -1,32 +1,34 @@
 //! The operators whose bins do not move.
 
-use super::{RoiCoordinate, sampling_ratio, shared_methods};
+use super::{sampling_ratio, shared_methods};
 use crate::ffi::{self, check};
 use crate::tensor::lend;
-use crate::{Context, Float, Result, Shape, Tensor, TensorView, TensorViewMut, sys};
+use crate::{Context, CoordinateFor, Float, Result, Shape, Tensor, TensorView, TensorViewMut, sys};
 
 macro_rules! passes {
     ($forward:ident, $backward:ident) => {
         /// Pools into a new tensor on the context's device.
-        pub fn forward<T: Float, R: RoiCoordinate<T>>(
+        pub fn forward<'t, T: Float, R: CoordinateFor<T>>(
             &self,
             context: &Context,
-            input: TensorView<'_, T>,
-            rois: TensorView<'_, R>,
+            input: impl Into<TensorView<'t, T>>,
+            rois: impl Into<TensorView<'t, R>>,
         ) -> Result<Tensor<T>> {
+            let (input, rois) = (input.into(), rois.into());
             Tensor::written_by(context, self.output_shape(input.shape(), rois.shape())?, |output| {
                 self.forward_into(context, input, rois, output)
             })
         }
 
         /// Pools into `output`, which is untouched if this fails.
-        pub fn forward_into<T: Float, R: RoiCoordinate<T>>(
+        pub fn forward_into<'t, T: Float, R: CoordinateFor<T>>(
             &self,
             context: &Context,
-            input: TensorView<'_, T>,
-            rois: TensorView<'_, R>,
-            output: TensorViewMut<'_, T>,
+            input: impl Into<TensorView<'t, T>>,
+            rois: impl Into<TensorView<'t, R>>,
+            output: impl Into<TensorViewMut<'t, T>>,
         ) -> Result<()> {
+            let (input, rois, output) = (input.into(), rois.into(), output.into());
             let options = self.options()?;
             lend!(context, input, rois, output);
             // SAFETY: every handle is lent for this call.
@@ -34,26 +36,31 @@ macro_rules! passes {
         }
 
         /// The input's gradient, in a new tensor. It does not depend on the input's values.
-        pub fn backward<T: Float, R: RoiCoordinate<T>>(
+        pub fn backward<'t, T: Float, R: CoordinateFor<T>>(
             &self,
             context: &Context,
-            grad_output: TensorView<'_, T>,
+            grad_output: impl Into<TensorView<'t, T>>,
             input_shape: &[usize],
-            rois: TensorView<'_, R>,
+            rois: impl Into<TensorView<'t, R>>,
         ) -> Result<Tensor<T>> {
+            let (grad_output, rois) = (grad_output.into(), rois.into());
+            let output = self.output_shape(input_shape, rois.shape())?;
+            output.require(grad_output.shape(), "grad_output")?;
             let mut grad_input = Tensor::zeros(context, input_shape)?;
             self.backward_into(context, grad_output, rois, grad_input.view_mut())?;
             Ok(grad_input)
         }
 
         /// Overwrites `grad_input`, which has the input's shape.
-        pub fn backward_into<T: Float, R: RoiCoordinate<T>>(
+        pub fn backward_into<'t, T: Float, R: CoordinateFor<T>>(
             &self,
             context: &Context,
-            grad_output: TensorView<'_, T>,
-            rois: TensorView<'_, R>,
-            grad_input: TensorViewMut<'_, T>,
+            grad_output: impl Into<TensorView<'t, T>>,
+            rois: impl Into<TensorView<'t, R>>,
+            grad_input: impl Into<TensorViewMut<'t, T>>,
         ) -> Result<()> {
+            let (grad_output, rois) = (grad_output.into(), rois.into());
+            let grad_input = grad_input.into();
             let options = self.options()?;
             lend!(context, grad_output, rois, grad_input);
             // SAFETY: every handle is lent for this call.

@@ -114,6 +114,12 @@ impl<T: Element> ForeignTensor<T> {
     }
 }
 
+impl<'a, T: Element> From<&'a ForeignTensor<T>> for TensorView<'a, T> {
+    fn from(tensor: &'a ForeignTensor<T>) -> Self {
+        tensor.view()
+    }
+}
+
 impl<T> fmt::Debug for ForeignTensor<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.raw.debug("ForeignTensor", formatter)

@@ -7,7 +7,7 @@ use crate::sys;
 /// A type that a tensor can hold. Only askew can implement this.
 pub trait Element: Sealed + Copy + Debug + Send + Sync + 'static {}
 
-/// A floating-point [`Element`]. On the CPU, convolutions take only `f32`.
+/// A floating-point [`Element`].
 ///
 /// `half::f16` and `half::bf16` need the `half` feature.
 pub trait Float: Element {}
@@ -18,6 +18,29 @@ impl Float for f64 {}
 impl Float for half::f16 {}
 #[cfg(feature = "half")]
 impl Float for half::bf16 {}
+
+/// An [`Element`] that an image can be resampled in: every [`Float`], `u8` and `i8`.
+pub trait Pixel: Element {}
+
+impl<T: Float> Pixel for T {}
+impl Pixel for u8 {}
+impl Pixel for i8 {}
+
+/// An [`Element`] of matrices and shapes, whatever the image's type: `f32` or `f64`.
+pub trait Coordinate: Element {}
+
+impl Coordinate for f32 {}
+impl Coordinate for f64 {}
+
+/// An [`Element`] of the regions or the grid at which features of type `T` are sampled: `T` itself,
+/// or `f32` if `T` has 16 bits. Prefer that, as `f16` has no fractions from 1024 on.
+pub trait CoordinateFor<T: Float>: Float {}
+
+impl<T: Float> CoordinateFor<T> for T {}
+#[cfg(feature = "half")]
+impl CoordinateFor<half::f16> for f32 {}
+#[cfg(feature = "half")]
+impl CoordinateFor<half::bf16> for f32 {}
 
 /// # Safety
 /// The type has the layout of `DTYPE`, zero bytes are a value of it, and so is whatever the library

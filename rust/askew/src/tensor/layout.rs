@@ -179,6 +179,24 @@ impl Layout {
         Ok((layout, offset))
     }
 
+    /// Adds an axis of size 1, which becomes axis `axis`.
+    pub(super) fn insert_axis(&self, axis: usize) -> Result<Self> {
+        let rank = self.shape.len();
+        if axis > rank {
+            reject!("axis: expected at most {rank}, got {axis}");
+        }
+        let (mut sizes, mut strides) = ([1; MAX_RANK + 1], [1; MAX_RANK + 1]);
+        for (from, (size, stride)) in self.axes().enumerate() {
+            let to = from + usize::from(from >= axis);
+            (sizes[to], strides[to]) = (size, stride);
+        }
+        // Any stride would do. This one is what a row-major tensor has.
+        if axis < rank {
+            strides[axis] = strides[axis + 1].checked_mul(sizes[axis + 1] as isize).unwrap_or(0);
+        }
+        Self::strided(&sizes[..=rank], &strides[..=rank])
+    }
+
     /// Makes axis `i` of the result from axis `axes[i]`.
     pub(super) fn permute(&self, axes: &[usize]) -> Result<Self> {
         let rank = self.shape.len();

@@ -1,6 +1,6 @@
-//! Plain lists as views of rank 1.
+//! Plain lists as views of rank 1, and 3x3 arrays as matrices.
 
-use crate::{Element, TensorView, TensorViewMut};
+use crate::{Coordinate, Element, TensorView, TensorViewMut};
 
 /// A slice spans at most `isize::MAX` bytes, so its shape is always in range.
 pub(crate) const SLICE_FITS: &str = "a slice has the shape of a tensor";
@@ -53,3 +53,26 @@ macro_rules! like_slices {
 pub(crate) use like_slices;
 
 like_slices!(T: Element, T);
+
+/// One matrix, row by row: `[3, 3]`.
+impl<'a, C: Coordinate> From<&'a [[C; 3]; 3]> for TensorView<'a, C> {
+    fn from(matrix: &'a [[C; 3]; 3]) -> Self {
+        Self::new(matrix.as_flattened(), &[3, 3]).expect(SLICE_FITS)
+    }
+}
+
+/// A list of matrices: `[M, 3, 3]`.
+impl<'a, C: Coordinate> From<&'a [[[C; 3]; 3]]> for TensorView<'a, C> {
+    fn from(list: &'a [[[C; 3]; 3]]) -> Self {
+        Self::new(list.as_flattened().as_flattened(), &[list.len(), 3, 3]).expect(SLICE_FITS)
+    }
+}
+
+impl<'a, C: Coordinate> From<&'a mut [[[C; 3]; 3]]> for TensorViewMut<'a, C> {
+    fn from(list: &'a mut [[[C; 3]; 3]]) -> Self {
+        let shape = [list.len(), 3, 3];
+        Self::new(list.as_flattened_mut().as_flattened_mut(), &shape).expect(SLICE_FITS)
+    }
+}
+
+like_slices!(C: Coordinate, [[C; 3]; 3]);

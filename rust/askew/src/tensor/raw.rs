@@ -50,6 +50,10 @@ impl<T> RawView<T> {
         Ok(Self { layout: self.layout.permute(axes)?, ..*self })
     }
 
+    pub(super) fn insert_axis(&self, axis: usize) -> Result<Self> {
+        Ok(Self { layout: self.layout.insert_axis(axis)?, ..*self })
+    }
+
     /// The address of one element, in host memory.
     pub(super) fn element(&self, index: &[usize]) -> Result<*mut T> {
         Ok(self.host_origin()?.wrapping_offset(self.layout.offset_of(index)?))

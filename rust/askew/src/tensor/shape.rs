@@ -45,6 +45,14 @@ impl Shape {
         Ok(sys::askew_shape { rank: ffi::int(rank, name)?, sizes: ffi::ints(sizes, name)? })
     }
 
+    /// Checks that the argument `name` has this shape.
+    pub(crate) fn require(&self, sizes: &[usize], name: &str) -> Result<()> {
+        if **self != *sizes {
+            reject!("{name}: expected shape {self:?}, got {sizes:?}");
+        }
+        Ok(())
+    }
+
     pub(super) fn from_raw(raw: &sys::askew_shape, name: &str) -> Result<Self> {
         Self::new(&raw.sizes.map(ffi::count)[..ffi::count(raw.rank)], name)
     }
@@ -76,6 +84,12 @@ impl AsRef<[usize]> for Shape {
 impl<const N: usize> PartialEq<[usize; N]> for Shape {
     fn eq(&self, other: &[usize; N]) -> bool {
         **self == *other
+    }
+}
+
+impl PartialEq<&[usize]> for Shape {
+    fn eq(&self, other: &&[usize]) -> bool {
+        **self == **other
     }
 }
 

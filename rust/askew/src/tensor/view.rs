@@ -137,6 +137,11 @@ impl<'a, T: Element> TensorView<'a, T> {
         Ok(Self { raw: self.raw.permute(axes)?, ..self })
     }
 
+    /// Adds an axis of size 1, which becomes axis `axis`. At 0, that makes a batch of one.
+    pub fn insert_axis(self, axis: usize) -> Result<Self> {
+        Ok(Self { raw: self.raw.insert_axis(axis)?, ..self })
+    }
+
     /// Reads one element. This fails unless the view is on the CPU.
     pub fn get(&self, index: &[usize]) -> Result<T> {
         // SAFETY: it is one of the view's elements, in host memory.

@@ -145,6 +145,11 @@ impl<'a, T: Element> TensorViewMut<'a, T> {
         Ok(Self { raw: self.raw.permute(axes)?, ..self })
     }
 
+    /// Adds an axis of size 1, which becomes axis `axis`. At 0, that makes a batch of one.
+    pub fn insert_axis(self, axis: usize) -> Result<Self> {
+        Ok(Self { raw: self.raw.insert_axis(axis)?, ..self })
+    }
+
     /// Borrows one element. This fails unless the view is on the CPU.
     pub fn get_mut(&mut self, index: &[usize]) -> Result<&mut T> {
         // SAFETY: it is one of the view's elements, in host memory, and `self` stays borrowed.
@@ -159,11 +164,28 @@ impl<'a, T: Element> TensorViewMut<'a, T> {
 
     /// Copies the elements of `source`, which has the same shape and any strides. With a CUDA
     /// context either side may also be on the CPU, and the copy is then done when this returns.
-    pub fn copy_from(&mut self, context: &Context, source: TensorView<'_, T>) -> Result<()> {
+    pub fn copy_from<'t>(
+        &mut self,
+        context: &Context,
+        source: impl Into<TensorView<'t, T>>,
+    ) -> Result<()> {
+        let source = source.into();
         let destination = self.view_mut();
         lend!(context, source, destination);
         // SAFETY: every handle is lent for this call.
         ffi::check(unsafe { sys::askew_tensor_copy(context, source, destination) })
+    }
+}
+
+impl<'a, T: Element> From<&'a mut TensorViewMut<'_, T>> for TensorViewMut<'a, T> {
+    fn from(view: &'a mut TensorViewMut<'_, T>) -> Self {
+        view.view_mut()
+    }
+}
+
+impl<'a, T: Element> From<&'a TensorViewMut<'_, T>> for TensorView<'a, T> {
+    fn from(view: &'a TensorViewMut<'_, T>) -> Self {
+        view.view()
     }
 }
 

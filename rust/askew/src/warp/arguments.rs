@@ -1,26 +1,14 @@
-//! The types that a warp's tensors may have.
+//! Arguments that several operators have.
 
 use std::mem::MaybeUninit;
 
 use crate::error::reject;
 use crate::tensor::Lend;
-use crate::{Element, Float, Result, TensorView, sys};
+use crate::{Result, TensorView, sys};
 
-/// An [`Element`] that an image can be warped in: every [`Float`], `u8` and `i8`.
-pub trait Pixel: Element {}
-
-impl<T: Float> Pixel for T {}
-impl Pixel for u8 {}
-impl Pixel for i8 {}
-
-/// An [`Element`] of matrices and quads, whatever the image's type: `f32` or `f64`.
-pub trait Coordinate: Element {}
-
-impl Coordinate for f32 {}
-impl Coordinate for f64 {}
-
-/// A list of indices of either width. A view converts with `into()`.
+/// A list of indices of either width. A view, slice, array or `Vec` converts with `into()`.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Indices<'a> {
     /// 32-bit indices.
     I32(TensorView<'a, i32>),
@@ -28,17 +16,36 @@ pub enum Indices<'a> {
     I64(TensorView<'a, i64>),
 }
 
-impl<'a> From<TensorView<'a, i32>> for Indices<'a> {
-    fn from(view: TensorView<'a, i32>) -> Self {
-        Self::I32(view)
-    }
+macro_rules! indices {
+    ($variant:ident, $index:ty) => {
+        impl<'a> From<TensorView<'a, $index>> for Indices<'a> {
+            fn from(view: TensorView<'a, $index>) -> Self {
+                Self::$variant(view)
+            }
+        }
+
+        impl<'a> From<&'a [$index]> for Indices<'a> {
+            fn from(list: &'a [$index]) -> Self {
+                Self::$variant(list.into())
+            }
+        }
+
+        impl<'a, const N: usize> From<&'a [$index; N]> for Indices<'a> {
+            fn from(list: &'a [$index; N]) -> Self {
+                Self::$variant(list.into())
+            }
+        }
+
+        impl<'a> From<&'a Vec<$index>> for Indices<'a> {
+            fn from(list: &'a Vec<$index>) -> Self {
+                Self::$variant(list.into())
+            }
+        }
+    };
 }
 
-impl<'a> From<TensorView<'a, i64>> for Indices<'a> {
-    fn from(view: TensorView<'a, i64>) -> Self {
-        Self::I64(view)
-    }
-}
+indices!(I32, i32);
+indices!(I64, i64);
 
 impl Lend for Indices<'_> {
     type Raw = sys::askew_tensor;

@@ -98,10 +98,10 @@ impl Crop<'_, Quads> {
     /// assert_eq!(widths.as_slice()?, [240]);
     /// # Ok::<(), askew::Error>(())
     /// ```
-    pub fn measure<'q, C: Coordinate>(
+    pub fn measure<'t, C: Coordinate>(
         &self,
         context: &Context,
-        quads: impl Into<TensorView<'q, C>>,
+        quads: impl Into<TensorView<'t, C>>,
         half_turn: Option<TensorView<'_, bool>>,
     ) -> Result<(Tensor<i32>, Tensor<f64>)> {
         let quads = quads.into();
@@ -114,10 +114,10 @@ impl Crop<'_, Quads> {
     }
 
     /// As [`measure`](Self::measure), into whichever tensors are given.
-    pub fn measure_into<'q, C: Coordinate>(
+    pub fn measure_into<'t, C: Coordinate>(
         &self,
         context: &Context,
-        quads: impl Into<TensorView<'q, C>>,
+        quads: impl Into<TensorView<'t, C>>,
         half_turn: Option<TensorView<'_, bool>>,
         widths: Option<TensorViewMut<'_, i32>>,
         crop_matrices: Option<TensorViewMut<'_, f64>>,
@@ -136,7 +136,7 @@ impl Crop<'_, Matrices> {
     /// Crops of `size`, height then width, that are given by `[K, 3, 3]` matrices with pixel
     /// centres at integers. Each has the full width. A matrix is degenerate if it is zero, singular
     /// or not finite.
-    pub const fn matrices(direction: Direction, size: [usize; 2]) -> Self {
+    pub const fn matrices(size: [usize; 2], direction: Direction) -> Self {
         Self::new(size, Some(direction))
     }
 }
@@ -201,11 +201,11 @@ impl<'a, R: Regions> Crop<'a, R> {
 
     /// Crops into new tensors. `half_turn` is `[K]`: the crops to turn by 180 degrees, within their
     /// own width.
-    pub fn forward<'p, 'r, C: Coordinate>(
+    pub fn forward<'t, C: Coordinate>(
         &self,
         context: &Context,
-        photos: impl Into<Photos<'p>>,
-        regions: impl Into<TensorView<'r, C>>,
+        photos: impl Into<Photos<'t>>,
+        regions: impl Into<TensorView<'t, C>>,
         half_turn: Option<TensorView<'_, bool>>,
     ) -> Result<Crops> {
         let (photos, regions) = (photos.into(), regions.into());
@@ -246,16 +246,17 @@ impl<'a, R: Regions> Crop<'a, R> {
     /// # Ok::<(), askew::Error>(())
     /// ```
     #[expect(clippy::too_many_arguments, reason = "the same arguments as in C")]
-    pub fn forward_into<'p, 'r, C: Coordinate>(
+    pub fn forward_into<'t, C: Coordinate>(
         &self,
         context: &Context,
-        photos: impl Into<Photos<'p>>,
-        regions: impl Into<TensorView<'r, C>>,
+        photos: impl Into<Photos<'t>>,
+        regions: impl Into<TensorView<'t, C>>,
         half_turn: Option<TensorView<'_, bool>>,
-        output: TensorViewMut<'_, f32>,
+        output: impl Into<TensorViewMut<'t, f32>>,
         widths: Option<TensorViewMut<'_, i32>>,
         crop_matrices: Option<TensorViewMut<'_, f64>>,
     ) -> Result<()> {
+        let output = output.into();
         let (options, photos, regions) = (self.options()?, photos.into(), regions.into());
         let image_index = photos.image_index();
         lend!(context, image_index, half_turn, output, widths, crop_matrices);

@@ -35,7 +35,7 @@ use crate::{
 /// // Moves the picture half a pixel to the right.
 /// let matrix = TensorView::new(&[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0], &[1, 3, 3])?;
 ///
-/// let warp = WarpPerspective::new(Direction::InputToOutput, [1, 4]).border(Border::Replicate);
+/// let warp = WarpPerspective::new([1, 4], Direction::InputToOutput).border(Border::Replicate);
 /// assert_eq!(warp.forward(&context, image, matrix, None)?.as_slice()?, [10, 15, 30, 40]);
 /// # Ok::<(), askew::Error>(())
 /// ```
@@ -57,7 +57,7 @@ use crate::{
 /// ```compile_fail,E0271
 /// # use askew::{Context, Direction, TensorView, TensorViewMut, WarpPerspective};
 /// fn run(context: &Context, a: TensorView<u8>, m: TensorView<f64>, output: TensorViewMut<u8>) {
-///     let warp = WarpPerspective::new(Direction::InputToOutput, [8, 8]).fused_f32_nchw(1.0, 0);
+///     let warp = WarpPerspective::new([8, 8], Direction::InputToOutput).fused_f32_nchw(1.0, 0);
 ///     warp.forward_into(context, a, m, None, output);
 /// }
 /// ```
@@ -71,6 +71,16 @@ pub struct WarpPerspective<'a, F = Plain> {
     border_value: &'a [f64],
     encoding: Encoding,
     form: PhantomData<F>,
+}
+
+/// The gradients of a [`WarpPerspective`], each like its tensor.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct WarpGradients<T: Float, M: Coordinate> {
+    /// The input's.
+    pub input: Tensor<T>,
+    /// The matrices', all nine entries of each.
+    pub matrices: Tensor<M>,
 }
 
 /// How the input and the output hold their pixels, in C's terms.
@@ -94,7 +104,7 @@ impl Encoding {
 impl<'a> WarpPerspective<'a> {
     /// Starts from NHWC images, linear interpolation and a constant border of 0. `size` is the
     /// output's height and width.
-    pub const fn new(direction: Direction, size: [usize; 2]) -> Self {
+    pub const fn new(size: [usize; 2], direction: Direction) -> Self {
         Self {
             size,
             direction,
@@ -139,7 +149,7 @@ impl<'a> WarpPerspective<'a> {
     ///
     /// let image = TensorView::new(&[130_u8, 0, 133, 8], &[1, 1, 2, 2])?;
     /// let matrix = TensorView::new(&[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0], &[1, 3, 3])?;
-    /// let warp = WarpPerspective::new(Direction::OutputToInput, [1, 1]).fused_f32_nchw(0.5, 128);
+    /// let warp = WarpPerspective::new([1, 1], Direction::OutputToInput).fused_f32_nchw(0.5, 128);
     ///
     /// let output = warp.forward(&Context::cpu()?, image, matrix, None)?;
     /// assert_eq!(output.shape(), [1, 2, 1, 1]);
@@ -171,23 +181,34 @@ impl<'a> WarpPerspective<'a> {
     /// let matrix = TensorView::new(&[1.0, 0.0, 0.25, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0], &[1, 3, 3])?;
     /// let grad_output = TensorView::new(&[1.0], &[1, 1, 1, 1])?;
     ///
-    /// let warp = WarpPerspective::new(Direction::OutputToInput, [1, 1]);
-    /// let (grad_image, grad_matrix) =
-    ///     warp.backward(&Context::cpu()?, grad_output, image, matrix, None, None)?;
-    /// assert_eq!(grad_image.as_slice()?, [0.75, 0.25]);
+    /// let warp = WarpPerspective::new([1, 1], Direction::OutputToInput);
+    /// let gradients = warp.backward(&Context::cpu()?, grad_output, image, matrix, None, None)?;
+    /// assert_eq!(gradients.input.as_slice()?, [0.75, 0.25]);
     /// // Reading further right gains 20 for each pixel.
-    /// assert_eq!(grad_matrix.view().get(&[0, 0, 2])?, 20.0);
+    /// assert_eq!(gradients.matrices.view().get(&[0, 0, 2])?, 20.0);
     /// # Ok::<(), askew::Error>(())
     /// ```
-    pub fn backward<T: Float, M: Coordinate>(
+    pub fn backward<'t, T: Float, M: Coordinate>(
         &self,
         context: &Context,
-        grad_output: TensorView<'_, T>,
-        input: TensorView<'_, T>,
-        matrices: TensorView<'_, M>,
+        grad_output: impl Into<TensorView<'t, T>>,
+        input: impl Into<TensorView<'t, T>>,
+        matrices: impl Into<TensorView<'t, M>>,
         matrix_index: Option<Indices<'_>>,
         background: Option<TensorView<'_, T>>,
-    ) -> Result<(Tensor<T>, Tensor<M>)> {
+    ) -> Result<WarpGradients<T, M>> {
+        let (grad_output, input, matrices) = (grad_output.into(), input.into(), matrices.into());
+        // With no gradient wanted, this only checks the arguments.
+        self.backward_into(
+            context,
+            grad_output,
+            input,
+            matrices,
+            matrix_index,
+            background,
+            None,
+            None,
+        )?;
         let mut grad_input = Tensor::zeros(context, input.shape())?;
         let mut grad_matrices = Tensor::zeros(context, matrices.shape())?;
         self.backward_into(
@@ -200,22 +221,23 @@ impl<'a> WarpPerspective<'a> {
             Some(grad_input.view_mut()),
             Some(grad_matrices.view_mut()),
         )?;
-        Ok((grad_input, grad_matrices))
+        Ok(WarpGradients { input: grad_input, matrices: grad_matrices })
     }
 
     /// Overwrites the gradients that are given, and saves the work of one that is not.
     #[expect(clippy::too_many_arguments, reason = "the same arguments as in C")]
-    pub fn backward_into<T: Float, M: Coordinate>(
+    pub fn backward_into<'t, T: Float, M: Coordinate>(
         &self,
         context: &Context,
-        grad_output: TensorView<'_, T>,
-        input: TensorView<'_, T>,
-        matrices: TensorView<'_, M>,
+        grad_output: impl Into<TensorView<'t, T>>,
+        input: impl Into<TensorView<'t, T>>,
+        matrices: impl Into<TensorView<'t, M>>,
         matrix_index: Option<Indices<'_>>,
         background: Option<TensorView<'_, T>>,
         grad_input: Option<TensorViewMut<'_, T>>,
         grad_matrices: Option<TensorViewMut<'_, M>>,
     ) -> Result<()> {
+        let (grad_output, input, matrices) = (grad_output.into(), input.into(), matrices.into());
         let options = self.options()?;
         lend!(context, grad_output, input, matrices, matrix_index, background);
         lend!(grad_input, grad_matrices);
@@ -257,7 +279,7 @@ impl<'a, F> WarpPerspective<'a, F> {
     /// The output's shape.
     ///
     /// ```
-    /// let warp = askew::WarpPerspective::new(askew::Direction::InputToOutput, [48, 320]);
+    /// let warp = askew::WarpPerspective::new([48, 320], askew::Direction::InputToOutput);
     /// let (input, matrices) = ([1, 720, 1280, 3], [5, 3, 3]);
     /// assert_eq!(warp.output_shape(&input, &matrices)?, [5, 48, 320, 3]);
     /// assert_eq!(warp.fused_i8_nchw4(128).output_shape(&input, &matrices)?, [5, 1, 48, 320, 4]);
@@ -274,16 +296,17 @@ impl<'a, F> WarpPerspective<'a, F> {
 
     /// Warps into a new tensor on the context's device. That has nothing for a transparent border
     /// to show, so such a border is an error here.
-    pub fn forward<T: Element, M: Coordinate>(
+    pub fn forward<'t, T: Element, M: Coordinate>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        matrices: TensorView<'_, M>,
+        input: impl Into<TensorView<'t, T>>,
+        matrices: impl Into<TensorView<'t, M>>,
         matrix_index: Option<Indices<'_>>,
     ) -> Result<Tensor<F::Output>>
     where
         F: Takes<T>,
     {
+        let (input, matrices) = (input.into(), matrices.into());
         if self.border == Border::Transparent {
             reject!("border: expected one that does not read the output, got Transparent");
         }
@@ -302,23 +325,24 @@ impl<'a, F> WarpPerspective<'a, F> {
     /// let mut canvas = [1, 2, 3, 4];
     ///
     /// let output = TensorViewMut::new(&mut canvas, &[1, 1, 4, 1])?;
-    /// WarpPerspective::new(Direction::InputToOutput, [1, 4])
+    /// WarpPerspective::new([1, 4], Direction::InputToOutput)
     ///     .border(Border::Transparent)
     ///     .forward_into(&Context::cpu()?, sticker, matrix, None, output)?;
     /// assert_eq!(canvas, [1, 2, 200, 4]);
     /// # Ok::<(), askew::Error>(())
     /// ```
-    pub fn forward_into<T: Element, M: Coordinate>(
+    pub fn forward_into<'t, T: Element, M: Coordinate>(
         &self,
         context: &Context,
-        input: TensorView<'_, T>,
-        matrices: TensorView<'_, M>,
+        input: impl Into<TensorView<'t, T>>,
+        matrices: impl Into<TensorView<'t, M>>,
         matrix_index: Option<Indices<'_>>,
-        output: TensorViewMut<'_, F::Output>,
+        output: impl Into<TensorViewMut<'t, F::Output>>,
     ) -> Result<()>
     where
         F: Takes<T>,
     {
+        let (input, matrices, output) = (input.into(), matrices.into(), output.into());
         let options = self.options()?;
         lend!(context, input, matrices, matrix_index, output);
         // SAFETY: every handle is lent for this call, and `self` borrows the options' list.

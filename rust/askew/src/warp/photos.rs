@@ -12,9 +12,10 @@ const ON_STACK: usize = 64;
 type Handle = *const sys::askew_tensor;
 type Storage = MaybeUninit<sys::askew_tensor_storage>;
 
-/// What a [`Crop`](crate::Crop) cuts from. Each photo is `[H, W, C]`, and one view converts to this
-/// by itself.
+/// What a [`Crop`](crate::Crop) cuts from. Each photo is `[H, W, C]`, and whatever converts to one view
+/// converts to this by itself.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Photos<'a> {
     /// Every crop is from this photo.
     One(TensorView<'a, u8>),
@@ -27,9 +28,9 @@ pub enum Photos<'a> {
     },
 }
 
-impl<'a> From<TensorView<'a, u8>> for Photos<'a> {
-    fn from(photo: TensorView<'a, u8>) -> Self {
-        Self::One(photo)
+impl<'a, P: Into<TensorView<'a, u8>>> From<P> for Photos<'a> {
+    fn from(photo: P) -> Self {
+        Self::One(photo.into())
     }
 }
 

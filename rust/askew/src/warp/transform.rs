@@ -22,12 +22,12 @@ use crate::{Context, Coordinate, Result, Tensor, TensorView, TensorViewMut, sys}
 /// assert_eq!(valid.as_slice()?, [true]);
 /// # Ok::<(), askew::Error>(())
 /// ```
-pub fn perspective_transform<'f, 't, C: Coordinate>(
+pub fn perspective_transform<'t, C: Coordinate>(
     context: &Context,
-    from_quads: impl Into<TensorView<'f, C>>,
+    from_quads: impl Into<TensorView<'t, C>>,
     to_quads: impl Into<TensorView<'t, C>>,
 ) -> Result<(Tensor<f64>, Tensor<bool>)> {
-    let from_quads = from_quads.into();
+    let (from_quads, to_quads) = (from_quads.into(), to_quads.into());
     let count = row_count(from_quads.shape(), [4, 2], "from_quads")?;
     let mut matrices = Tensor::zeros(context, &[count, 3, 3])?;
     let mut valid = Tensor::zeros(context, &[count])?;
@@ -37,13 +37,14 @@ pub fn perspective_transform<'f, 't, C: Coordinate>(
 }
 
 /// As [`perspective_transform`], into the caller's tensors.
-pub fn perspective_transform_into<'f, 't, C: Coordinate>(
+pub fn perspective_transform_into<'t, C: Coordinate>(
     context: &Context,
-    from_quads: impl Into<TensorView<'f, C>>,
+    from_quads: impl Into<TensorView<'t, C>>,
     to_quads: impl Into<TensorView<'t, C>>,
-    matrices: TensorViewMut<'_, f64>,
+    matrices: impl Into<TensorViewMut<'t, f64>>,
     valid: Option<TensorViewMut<'_, bool>>,
 ) -> Result<()> {
+    let matrices = matrices.into();
     let (from_quads, to_quads) = (from_quads.into(), to_quads.into());
     lend!(context, from_quads, to_quads, matrices, valid);
     // SAFETY: every handle is lent for this call.

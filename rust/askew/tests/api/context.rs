@@ -1,19 +1,21 @@
 //! Threads, the host's loop and scratch memory.
 
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{self, RefUnwindSafe, UnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread;
 
-use askew::{Context, DeformConv2d, Error, ForeignTensor, Result};
+use askew::{Context, DeformConv2dLayer, Error, ForeignTensor, Result};
 use askew::{Tensor, TensorView, TensorViewMut};
 
 use crate::support::{Workload, assert_rejected};
 
 const _: () = {
     const fn crosses_threads<T: Send + Sync>() {}
-    crosses_threads::<(Context, DeformConv2d<f32>, Error)>();
+    crosses_threads::<(Context, DeformConv2dLayer<f32>, Error)>();
     crosses_threads::<(Tensor<u8>, ForeignTensor<u8>, TensorView<u8>, TensorViewMut<u8>)>();
+    const fn survives_a_panic<T: UnwindSafe + RefUnwindSafe>() {}
+    survives_a_panic::<(Context, DeformConv2dLayer<f32>, Tensor<u8>, TensorView<u8>, Error)>();
 };
 
 fn with_loop(
@@ -74,7 +76,7 @@ fn a_panic_in_the_loop_reaches_the_caller_and_spares_the_context() -> Result<()>
         }
         (0..count).for_each(task);
     })?;
-    let payload = panic::catch_unwind(AssertUnwindSafe(|| work.run(&context))).unwrap_err();
+    let payload = panic::catch_unwind(|| work.run(&context)).unwrap_err();
     assert_eq!(payload.downcast_ref(), Some(&42_u8));
     assert!(work.run(&context)? == work.on_one_thread());
     Ok(())
@@ -118,7 +120,7 @@ fn reserving_what_a_call_needs_is_enough() -> Result<()> {
 #[test]
 fn a_scratch_limit_refuses_a_call_until_it_is_lifted() -> Result<()> {
     let (work, context) = (Workload::new(), Context::builder().scratch_limit(16).build()?);
-    assert!(matches!(work.run(&context), Err(Error::ScratchLimit(_))));
+    assert!(matches!(work.run(&context), Err(Error::ScratchLimit { .. })));
     context.set_scratch_limit(usize::MAX)?;
     assert!(work.run(&context)? == work.on_one_thread());
     Ok(())

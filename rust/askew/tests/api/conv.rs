@@ -1,8 +1,8 @@
 //! Ordinary convolutions. The kernels have their own suite: this checks that arguments arrive.
 
 use askew::{
-    Context, Conv2dOptions, ConvTranspose2dOptions, DepthwiseConv2dOptions, Layout, Padding,
-    Result, SeparableConv2dOptions, Tensor, TensorView, WeightLayout,
+    Context, Conv2d, ConvTranspose2d, DepthwiseConv2d, Layout, Padding, Result, SeparableConv2d,
+    Tensor, TensorView, WeightLayout,
 };
 
 use crate::support::{assert_rejected, contexts, noise};
@@ -82,26 +82,26 @@ macro_rules! check_operator {
 
 #[test]
 fn conv2d_agrees_with_its_layer_and_its_gradients() -> Result<()> {
-    check_operator!(unusual!(Conv2dOptions).groups(2), INPUT, [3, 2, 3, 4], output(4));
+    check_operator!(unusual!(Conv2d).groups(2), INPUT, [3, 2, 3, 4], output(4));
     Ok(())
 }
 
 #[test]
 fn depthwise_agrees_with_its_layer_and_its_gradients() -> Result<()> {
-    check_operator!(unusual!(DepthwiseConv2dOptions), INPUT, [3, 2, 6, 2], output(12));
+    check_operator!(unusual!(DepthwiseConv2d), INPUT, [3, 2, 6, 2], output(12));
     Ok(())
 }
 
 #[test]
 fn transposed_agrees_with_its_layer_and_its_gradients() -> Result<()> {
-    let conv = unusual!(ConvTranspose2dOptions).groups(2).output_padding([1, 2]);
+    let conv = unusual!(ConvTranspose2d).groups(2).output_padding([1, 2]);
     check_operator!(conv, output(4), [3, 2, 3, 4], [2, 7 + 1, 9 + 2, 6]);
     Ok(())
 }
 
 #[test]
 fn separable_agrees_with_its_layer_and_its_gradients() -> Result<()> {
-    let conv = unusual!(SeparableConv2dOptions);
+    let conv = unusual!(SeparableConv2d);
     for context in &contexts() {
         let [x, w, p, b, g] =
             random(context, [&INPUT, &[3, 2, 6, 2], &[1, 1, 12, 5], &[5], &output(5)]);
@@ -120,8 +120,8 @@ fn separable_agrees_with_its_layer_and_its_gradients() -> Result<()> {
 fn same_padding_follows_the_dilated_kernel() -> Result<()> {
     let input = TensorView::new(&[1.0, 2.0, 3.0, 4.0, 5.0], &[1, 1, 1, 5])?;
     let weight = TensorView::new(&[1.0_f64; 3], &[1, 1, 1, 3])?;
-    let conv = Conv2dOptions::default().dilation([2, 2]).padding_mode(Padding::Same);
-    let run = |conv: Conv2dOptions| conv.forward(&Context::cpu()?, input, weight, None)?.into_vec();
+    let conv = Conv2d::default().dilation([2, 2]).padding_mode(Padding::Same);
+    let run = |conv: Conv2d| conv.forward(&Context::cpu()?, input, weight, None)?.into_vec();
     assert_eq!(run(conv)?, [4.0, 6.0, 9.0, 6.0, 8.0]);
     assert_eq!(run(conv.stride([2, 2]))?, [4.0, 9.0, 8.0]);
     Ok(())
@@ -129,8 +129,8 @@ fn same_padding_follows_the_dilated_kernel() -> Result<()> {
 
 #[test]
 fn a_bad_argument_is_named() -> Result<()> {
-    let (conv, context) = (Conv2dOptions::new(), &Context::cpu()?);
-    let shape = |conv: Conv2dOptions| conv.output_shape(&[1, 4, 5, 5], &[6, 4, 3, 3]);
+    let (conv, context) = (Conv2d::new(), &Context::cpu()?);
+    let shape = |conv: Conv2d| conv.output_shape(&[1, 4, 5, 5], &[6, 4, 3, 3]);
     assert_eq!(shape(conv.padding([1, 2]))?, [1, 6, 5, 7]);
     assert_rejected(shape(conv.groups(3)), "groups: ");
     assert_rejected(shape(conv.groups(usize::MAX)), "groups: ");
@@ -141,9 +141,9 @@ fn a_bad_argument_is_named() -> Result<()> {
     let [x, w, g] = random(context, [&[1, 4, 5, 5], &[6, 4, 3, 3], &[1, 6, 3, 4]]);
     assert_rejected(conv.backward(context, g.view(), x.view(), w.view()), "grad_output: ");
     assert_rejected(conv.prepare(context, w.view(), None)?.forward(context, g.view()), "input: ");
-    let transposed = ConvTranspose2dOptions::new().output_padding([0, 1]);
+    let transposed = ConvTranspose2d::new().output_padding([0, 1]);
     assert_rejected(transposed.prepare(context, w.view(), None), "output_padding: ");
-    let separable = SeparableConv2dOptions::new();
+    let separable = SeparableConv2d::new();
     assert_rejected(separable.prepare(context, w.view(), w.view(), None), "pointwise: ");
     Ok(())
 }

@@ -58,7 +58,7 @@ fn matrices_crop_too_and_a_singular_one_is_flagged() -> Result<()> {
     let photo = TensorView::new(&PHOTO, &[2, 3, 1])?;
     let entries = [[1.0_f32, 0.0, -1.25, 0.0, 1.0, -1.0, 0.0, 0.0, 1.0], [1.0; 9]];
     let matrices = TensorView::new(entries.as_flattened(), &[2, 3, 3])?;
-    let crop = Crop::matrices(Direction::InputToOutput, [1, 3]).pad_value(9.0);
+    let crop = Crop::matrices([1, 3], Direction::InputToOutput).pad_value(9.0);
     let crop = crop.interpolation(Interpolation::Nearest).border(Border::Constant);
 
     let crops = crop.forward(&Context::cpu()?, photo, matrices, None)?;
@@ -97,7 +97,7 @@ fn mistakes_are_errors_that_name_the_argument() -> Result<()> {
     ] {
         assert_rejected(crop.forward(&context, photo, quads(&corners), None), start);
     }
-    let by_matrix = Crop::matrices(Direction::OutputToInput, [2, 2]);
+    let by_matrix = Crop::matrices([2, 2], Direction::OutputToInput);
     assert_rejected(by_matrix.forward(&context, photo, quads(&corners), None), "matrices: ");
 
     let image_index = TensorView::new(&[1], &[1])?.into();

@@ -38,7 +38,7 @@ fn without_a_gpu_the_error_says_what_is_missing() -> Result<()> {
         "driver"
     };
     for error in [cuda::device_count().unwrap_err(), Context::cuda(0).unwrap_err()] {
-        let says_so = matches!(&error, Error::DeviceUnavailable(text) if text.contains(missing));
+        let says_so = matches!(&error, Error::DeviceUnavailable { message: text, .. } if text.contains(missing));
         assert!(says_so, "expected a mention of {missing}, got {error:?}");
     }
     let cpu = Context::cpu()?;
@@ -69,7 +69,7 @@ fn each_device_has_its_own_tensors_and_the_next_is_unavailable() -> Result<()> {
         assert_eq!(download(&context, tensor.view())?, VALUES);
         assert_rejected(download(&first, tensor.view()), "source: ");
     }
-    assert!(matches!(Context::cuda(count), Err(Error::DeviceUnavailable(_))));
+    assert!(matches!(Context::cuda(count), Err(Error::DeviceUnavailable { .. })));
     Ok(())
 }
 
@@ -102,7 +102,7 @@ fn copies_follow_the_strides_on_both_sides() -> Result<()> {
 fn a_tensor_too_large_for_the_device_is_an_error() -> Result<()> {
     let Some(gpu) = gpu() else { return Ok(()) };
     let result = Tensor::<f32>::zeros(&gpu, &[1 << 24, 1 << 24]);
-    assert!(matches!(result, Err(Error::OutOfMemory(_))), "got {result:?}");
+    assert!(matches!(result, Err(Error::OutOfMemory { .. })), "got {result:?}");
     assert_eq!(download(&gpu, upload(&gpu)?.view())?, VALUES);
     Ok(())
 }

@@ -1,15 +1,13 @@
 //! Deformable convolution. The kernels have their own suite: this checks that arguments arrive.
 
-use askew::{
-    Context, DeformConv2dOptions, Device, Float, Result, Tensor, TensorView, TensorViewMut,
-};
+use askew::{Context, DeformConv2d, Device, Float, Result, Tensor, TensorView, TensorViewMut};
 
 use crate::support::{assert_rejected, contexts, gpu, noise};
 
 const STRIDE: [usize; 2] = [2, 1];
 const PADDING: [usize; 4] = [1, 0, 3, 2];
 const DILATION: [usize; 2] = [1, 3];
-const CONV: DeformConv2dOptions = DeformConv2dOptions::new()
+const CONV: DeformConv2d = DeformConv2d::new()
     .stride(STRIDE)
     .padding_ends([PADDING[0], PADDING[1]], [PADDING[2], PADDING[3]])
     .dilation(DILATION)
@@ -107,14 +105,8 @@ fn a_worked_example_gives_exact_values() -> Result<()> {
     for dead in [-1.0, f32::NAN, f32::INFINITY, f32::MAX] {
         let offset = [0.5, 0.0, 0.25, dead, -0.5, 0.0, 0.0, 0.0];
         let offset = TensorView::new(&offset, &[1, 4, 2, 1])?;
-        let output = DeformConv2dOptions::new().forward(
-            &Context::cpu()?,
-            input,
-            offset,
-            weight,
-            bias,
-            mask,
-        )?;
+        let output =
+            DeformConv2d::new().forward(&Context::cpu()?, input, offset, weight, bias, mask)?;
         assert_eq!(output.as_slice()?, [1.0 + 2.0 * 2.25 - 0.5 * 1.0, 1.0 - 4.0]);
     }
     Ok(())
@@ -132,7 +124,7 @@ fn a_worked_example_gives_exact_gradients() -> Result<()> {
         let mask = upload(&[1.0, 1.0, 0.5, 1.0], &[1, 2, 2, 1])?;
         let ones = upload(&[1.0, 1.0], &[1, 1, 2, 1])?;
         let (g, x, p, w) = (ones.view(), input.view(), offset.view(), weight.view());
-        let (conv, m) = (DeformConv2dOptions::new(), Some(mask.view()));
+        let (conv, m) = (DeformConv2d::new(), Some(mask.view()));
 
         let mut got = conv.backward(context, g, x, p, w, m)?;
         assert_eq!(read(&got.input)?, [0.75, 0.0, 0.75, -0.75]);
@@ -239,8 +231,8 @@ fn a_bad_tensor_is_named_and_the_output_is_untouched() -> Result<()> {
 
 #[test]
 fn a_bad_option_is_named() -> Result<()> {
-    let shape = |conv: DeformConv2dOptions| conv.output_shape(&[1, 1, 4, 4], &[1, 1, 3, 3]);
-    assert_eq!(shape(DeformConv2dOptions::default().padding([1, 2]))?, [1, 1, 4, 6]);
+    let shape = |conv: DeformConv2d| conv.output_shape(&[1, 1, 4, 4], &[1, 1, 3, 3]);
+    assert_eq!(shape(DeformConv2d::default().padding([1, 2]))?, [1, 1, 4, 6]);
     assert_rejected(shape(CONV.stride([0, 1])), "stride");
     assert_rejected(shape(CONV.dilation([1, 0])), "dilation");
     assert_rejected(shape(CONV.padding([usize::MAX, 0])), "padding");
@@ -287,7 +279,7 @@ fn a_tensor_on_another_device_is_named() -> Result<()> {
 /// `factor` times `value` at each of 16 pixels and channels, through an identity matrix.
 fn product<T: Float>(
     context: &Context,
-    conv: DeformConv2dOptions,
+    conv: DeformConv2d,
     zero: T,
     value: T,
     factor: T,
@@ -304,7 +296,7 @@ fn product<T: Float>(
 #[test]
 fn tf32_is_used_only_on_request() -> Result<()> {
     let Some(gpu) = gpu() else { return Ok(()) };
-    let (exact, fast) = (DeformConv2dOptions::new(), DeformConv2dOptions::new().allow_tf32(true));
+    let (exact, fast) = (DeformConv2d::new(), DeformConv2d::new().allow_tf32(true));
     let value = 1.0 + 1.0 / 8192.0_f32;
     assert_eq!(product(&gpu, exact, 0.0, value, 2.0)?, [2.0 * value; 256]);
     assert_eq!(product(&Context::cpu()?, fast, 0.0, value, 2.0)?, [2.0 * value; 256]);
@@ -316,7 +308,7 @@ fn tf32_is_used_only_on_request() -> Result<()> {
 
 #[test]
 fn f64_keeps_its_precision() -> Result<()> {
-    let (conv, value) = (DeformConv2dOptions::new(), 1.0 + f64::EPSILON);
+    let (conv, value) = (DeformConv2d::new(), 1.0 + f64::EPSILON);
     for context in &contexts() {
         assert_eq!(product(context, conv, 0.0, value, 2.0)?, [2.0 * value; 256]);
     }
@@ -326,7 +318,7 @@ fn f64_keeps_its_precision() -> Result<()> {
 #[cfg(feature = "half")]
 #[test]
 fn the_16_bit_types_run() -> Result<()> {
-    let conv = DeformConv2dOptions::new();
+    let conv = DeformConv2d::new();
     let numbers = [0.0, 1.5, -3.0, -4.5];
     for context in &contexts() {
         let [zero, value, factor, want] = numbers.map(half::f16::from_f32);

@@ -52,7 +52,7 @@ fn bad_arguments_are_named() -> Result<()> {
     assert_rejected(NmsRotated::new(0.5).forward(context, boxes, &[0.0; 2], None), "scores");
     assert_rejected(NmsQuads::new(0.5).forward(context, boxes, &[0.0; 3], None), "quads");
     assert_rejected(BoxIouRotated::new().aligned(true).forward(context, boxes, &boxes[1..]), "b");
-    assert_rejected(rrect_to_quads::<f64>(context, boxes.into(), 1.0), "rrects");
+    assert_rejected(rrect_to_quads::<f64>(context, boxes, 1.0), "rrects");
     Ok(())
 }
 

@@ -7,6 +7,7 @@ mod cuda;
 mod deform_conv;
 mod dlpack;
 mod geometry;
+mod grid_sample;
 mod pool;
 mod roi;
 mod support;

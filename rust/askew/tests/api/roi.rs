@@ -44,11 +44,10 @@ fn deformable_pooling_with_no_offset_is_aligned_roi_align() -> Result<()> {
     let output = pool.forward(&context, input.view(), rois, None)?;
     assert_eq!(output.as_slice()?, align.forward(&context, input.view(), rois)?.as_slice()?);
 
-    let (grad_input, grad_offset) =
-        pool.backward(&context, output.view(), input.view(), rois, None)?;
+    let gradients = pool.backward(&context, output.view(), input.view(), rois, None)?;
     let want = align.backward(&context, output.view(), input.shape(), rois)?;
-    assert_eq!(grad_input.as_slice()?, want.as_slice()?);
-    assert!(grad_offset.is_none());
+    assert_eq!(gradients.input.as_slice()?, want.as_slice()?);
+    assert!(gradients.offset.is_none());
     Ok(())
 }
 

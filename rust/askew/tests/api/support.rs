@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::io::{self, Write};
 use std::{env, thread};
 
-use askew::{Context, DeformConv2d, DeformConv2dOptions, Error, Result, Tensor};
+use askew::{Context, DeformConv2d, DeformConv2dLayer, Error, Result, Tensor};
 
 /// A tensor of values spread over `-scale..scale`, the same on every run.
 pub fn noise(shape: &[usize], scale: f32, seed: u64) -> Tensor<f32> {
@@ -19,7 +19,9 @@ pub fn noise(shape: &[usize], scale: f32, seed: u64) -> Tensor<f32> {
 /// A context on the first GPU. Without one the test is skipped, unless `ASKEW_REQUIRE_GPU` is set.
 pub fn gpu() -> Option<Context> {
     match Context::cuda(0) {
-        Err(Error::DeviceUnavailable(reason)) if env::var_os("ASKEW_REQUIRE_GPU").is_none() => {
+        Err(Error::DeviceUnavailable { message: reason, .. })
+            if env::var_os("ASKEW_REQUIRE_GPU").is_none() =>
+        {
             skip(&reason);
             None
         }
@@ -42,14 +44,14 @@ pub fn skip(reason: &str) {
 #[track_caller]
 pub fn assert_rejected<T: Debug>(result: Result<T>, start: &str) {
     match result {
-        Err(Error::InvalidArgument(message)) if message.starts_with(start) => {}
+        Err(Error::InvalidArgument { message, .. }) if message.starts_with(start) => {}
         other => panic!("expected an invalid argument that starts {start:?}, got {other:?}"),
     }
 }
 
 /// A call that is large enough to be shared between threads.
 pub struct Workload {
-    layer: DeformConv2d<f32>,
+    layer: DeformConv2dLayer<f32>,
     input: Tensor<f32>,
     offset: Tensor<f32>,
 }
@@ -57,7 +59,7 @@ pub struct Workload {
 impl Workload {
     pub fn new() -> Self {
         let weight = noise(&[32, 32, 3, 3], 1.0, 1);
-        let conv = DeformConv2dOptions::new().padding([1, 1]);
+        let conv = DeformConv2d::new().padding([1, 1]);
         Self {
             layer: conv.prepare(&Context::cpu().unwrap(), weight.view(), None).unwrap(),
             input: noise(&[2, 32, 48, 48], 1.0, 2),

@@ -108,3 +108,16 @@ fn device_memory_cannot_be_read_as_host_memory() -> Result<()> {
     assert_rejected(view.into_slice(), message);
     Ok(())
 }
+
+#[test]
+fn an_inserted_axis_moves_no_element() -> Result<()> {
+    let view = TensorView::new(&[1, 2, 3, 4, 5, 6], &[2, 3])?;
+    for (axis, shape) in [[1, 2, 3], [2, 1, 3], [2, 3, 1]].into_iter().enumerate() {
+        let (got, want) = (view.insert_axis(axis)?, TensorView::new(view.as_slice()?, &shape)?);
+        assert_eq!((got.shape(), got.strides()), (want.shape(), want.strides()));
+        assert_eq!(got.as_ptr(), view.as_ptr());
+    }
+    assert_rejected(view.insert_axis(3), "axis: expected at most 2, got 3");
+    assert_rejected(TensorView::new(&[1], &[1; 8])?.insert_axis(0), "shape: expected at most 8");
+    Ok(())
+}

@@ -20,7 +20,7 @@ fn matrix(entries: &[f64; 9]) -> TensorView<'_, f64> {
 }
 
 fn row_of(width: usize) -> WarpPerspective<'static> {
-    WarpPerspective::new(Direction::OutputToInput, [1, width])
+    WarpPerspective::new([1, width], Direction::OutputToInput)
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn each_border_and_direction_reads_its_own_pixels() -> Result<()> {
     ] {
         for (direction, x) in [(Direction::OutputToInput, -3.0), (Direction::InputToOutput, 3.0)] {
             let warp =
-                WarpPerspective::new(direction, [1, 10]).border(border).border_value(&[-7.0]);
+                WarpPerspective::new([1, 10], direction).border(border).border_value(&[-7.0]);
             let mut got = [9; 10];
             let output = TensorViewMut::new(&mut got, &[1, 1, 10, 1])?;
             warp.forward_into(&context, image, matrix(&shift(x)), None, output)?;
@@ -139,7 +139,8 @@ fn gradients_come_together_or_alone() -> Result<()> {
     let upstream = TensorView::new(&[0.0, 1.0], &[1, 1, 2, 1])?;
     let (warp, tilt) = (row_of(2), matrix(&TILT));
 
-    let (grad_input, grad_matrices) = warp.backward(&context, upstream, image, tilt, None, None)?;
+    let askew::WarpGradients { input: grad_input, matrices: grad_matrices, .. } =
+        warp.backward(&context, upstream, image, tilt, None, None)?;
     assert_eq!(grad_input.as_slice()?, [0.0, 0.5625, 0.0, 0.1875]);
     assert_eq!(grad_matrices.as_slice()?, [-15.0, 0.0, -15.0, 15.0, 0.0, 15.0, 15.0, 0.0, 15.0]);
 
@@ -183,7 +184,7 @@ fn mistakes_are_errors_that_name_the_argument() -> Result<()> {
     ] {
         assert_rejected(warp.forward(&context, image, tilt, None), start);
     }
-    let inverted = WarpPerspective::new(Direction::InputToOutput, [1, 1]);
+    let inverted = WarpPerspective::new([1, 1], Direction::InputToOutput);
     assert_rejected(inverted.forward(&context, image, matrix(&[1.0; 9]), None), "matrices");
     assert_rejected(row_of(1).fused_f32_nchw(0.0, 0).forward(&context, image, tilt, None), "scale");
     assert_rejected(perspective_transform(&context, tilt, tilt), "from_quads: expected shape");
@@ -211,7 +212,7 @@ fn a_gpu_warps_and_reports_a_bad_index_late() -> Result<()> {
 
     let output = warp.forward(&gpu, image.view(), tilt.view(), None)?;
     assert_eq!(output.view().to_host(&gpu)?.as_slice()?, [18.75, 22.5]);
-    let (gradient, _) =
+    let askew::WarpGradients { input: gradient, .. } =
         warp.backward(&gpu, upstream.view(), image.view(), tilt.view(), None, None)?;
     assert_eq!(gradient.view().to_host(&gpu)?.as_slice()?, [0.0, 0.5625, 0.0, 0.1875]);
 
