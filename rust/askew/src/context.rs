@@ -217,7 +217,6 @@ impl<'a> ContextBuilder<'a> {
     /// ```
     /// let context = askew::Context::builder()
     ///     .num_threads(4)
-    ///     // With rayon: `(0..count).into_par_iter().for_each(task)`.
     ///     .parallel_for(|count, task| {
     ///         std::thread::scope(|scope| {
     ///             for i in 0..count {
@@ -241,6 +240,17 @@ impl<'a> ContextBuilder<'a> {
         F: Fn(usize, &(dyn Fn(usize) + Sync)) + Send + Sync + 'static,
     {
         Self { host_loop: Some(HostLoop::new(parallel_for)), ..self }
+    }
+
+    /// As [`parallel_for`](Self::parallel_for), for a pool whose size is known.
+    #[cfg(feature = "rayon")]
+    pub(crate) fn on_pool<F>(self, size: usize, parallel_for: F) -> Self
+    where
+        F: Fn(usize, &(dyn Fn(usize) + Sync)) + Send + Sync + 'static,
+    {
+        let size = size.min(ffi::count(sys::ASKEW_MAX_THREADS));
+        let num_threads = if self.num_threads == 0 { size } else { self.num_threads };
+        self.num_threads(num_threads).parallel_for(parallel_for)
     }
 
     /// Uses the scratch memory of `other`, on the same device, which makes a short-lived context

@@ -49,6 +49,7 @@ mod geometry;
 mod grid_sample;
 mod host_loop;
 mod info;
+mod interop;
 mod layout;
 mod pool;
 mod roi;
@@ -72,6 +73,8 @@ pub use geometry::{
 };
 pub use grid_sample::{GridPadding, GridSample, GridSampleGradients};
 pub use info::{simd_target, simd_targets, version};
+#[cfg(feature = "image")]
+pub use interop::image::{Image, ImageMut};
 pub use layout::{Layout, WeightLayout};
 pub use pool::{Pool, PoolKind, Upsample};
 pub use roi::{

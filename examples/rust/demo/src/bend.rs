@@ -29,9 +29,7 @@ pub fn run(context: &Context, image: RgbImage) -> Result<Outcome> {
     let mut result = Rgb32FImage::new(image.width(), image.height());
     let mut output = TensorViewMut::channels_last(&mut result, &shape)?;
 
-    let time = timing::measure(|| {
-        layer.forward_into(context, input, offset.view(), None, output.view_mut())
-    })?;
+    let time = timing::measure(|| layer.forward_into(context, input, &offset, None, &mut output))?;
 
     let grid = draw_grid(&image, offset.view())?;
     Ok(Outcome {

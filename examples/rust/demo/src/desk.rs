@@ -1,11 +1,11 @@
 //! Draws a page lying at an angle on a desk, and flattens it again.
 
-use askew::{Border, Context, Direction, TensorView, TensorViewMut, WarpPerspective};
+use askew::{Border, Context, Direction, WarpPerspective};
 use image::{Rgb, RgbImage};
 
 use crate::canvas::{self, Colour};
 use crate::corners::Corners;
-use crate::flatten::{self, matrix_between, shape_of};
+use crate::flatten::{self, matrix_between};
 use crate::sheet::{self, PANEL_SIDE, Panel};
 use crate::{Outcome, Result, font};
 
@@ -60,12 +60,9 @@ fn photograph(context: &Context, page: &RgbImage) -> Result<RgbImage> {
         let colour = canvas::mix([58.0, 72.0, 92.0], [92.0, 112.0, 134.0], y as f32 / 480.0);
         Rgb(colour.map(|value| value as u8))
     });
-    let shape = shape_of(&desk);
     let matrix = matrix_between(context, &Corners::of_size(PAGE_SIZE), &CORNERS)?;
-    let (input, output) =
-        (TensorView::new(page, &shape_of(page))?, TensorViewMut::new(&mut desk, &shape)?);
-    WarpPerspective::new([shape[1], shape[2]], Direction::InputToOutput)
+    WarpPerspective::new([desk.height() as usize, desk.width() as usize], Direction::InputToOutput)
         .border(Border::Transparent)
-        .forward_into(context, input, matrix.view(), None, output)?;
+        .forward_image_into(context, page, &matrix, &mut desk)?;
     Ok(desk)
 }

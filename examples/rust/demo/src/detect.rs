@@ -4,7 +4,7 @@ use askew::{Context, Crop, Crops, NmsQuads, Quad, Tensor, TensorView};
 use image::{Rgb, RgbImage};
 
 use crate::canvas::{self, Colour};
-use crate::labels::{self, CELL_SIZE, SIZE};
+use crate::labels::{self, CELL_SIZE};
 use crate::sheet::{self, BACKGROUND, Panel};
 use crate::{Outcome, Result, timing};
 
@@ -21,7 +21,7 @@ pub fn run(context: &Context) -> Result<Outcome> {
     let rects = TensorView::new(map.rects.as_flattened(), &map.shape)?;
     let mut corners = Tensor::zeros(context, &[1, map.shape[1], map.shape[2], 4, 2])?;
     let corners_time = timing::measure(|| {
-        askew::rrect_to_quads_into(context, rects, CELL_SIZE.into(), corners.view_mut())
+        askew::rrect_to_quads_into(context, rects, CELL_SIZE.into(), &mut corners)
     })?;
 
     let cells = corners.view().as_quads()?.iter().zip(&map.scores);
@@ -37,11 +37,10 @@ pub fn run(context: &Context) -> Result<Outcome> {
     indices.truncate(count[0] as usize);
     indices.sort_unstable();
     let kept: Vec<Quad> = indices.iter().map(|&index| candidates[index as usize]).collect();
-    let image = TensorView::new(&photo, &[SIZE[1] as usize, SIZE[0] as usize, 3])?;
     let crop = Crop::quads(CROP_SIZE).keep_aspect(true);
-    let mut crops = crop.forward(context, image, &kept, None)?;
+    let mut crops = crop.forward(context, &photo, &kept, None)?;
     let crop_time = timing::measure(|| {
-        crop.forward_into(context, image, &kept, None, crops.batch.view_mut(), None, None)
+        crop.forward_into(context, &photo, &kept, None, &mut crops.batch, None, None)
     })?;
 
     let panels = [

@@ -1,12 +1,9 @@
 //! A photo of tilted labels, and what a text detector would say of it. The demo has no network, so
 //! it works the answer out from where it put the labels, and adds noise.
 
-use askew::{
-    Border, Context, Direction, Quad, RotatedBox, TensorView, TensorViewMut, WarpPerspective,
-};
+use askew::{Border, Context, Direction, Quad, RotatedBox, WarpPerspective};
 use image::{Rgb, RgbImage};
 
-use crate::flatten::shape_of;
 use crate::sheet::PANEL_SIDE;
 use crate::{Result, canvas, font};
 
@@ -45,8 +42,8 @@ pub fn photograph(context: &Context) -> Result<RgbImage> {
         let colour = canvas::mix([40.0, 74.0, 78.0], [70.0, 108.0, 104.0], y as f32 / 480.0);
         Rgb(colour.map(|value| value as u8))
     });
-    let shape = shape_of(&photo);
-    let warp = WarpPerspective::new([shape[1], shape[2]], Direction::InputToOutput);
+    let warp = WarpPerspective::new([SIZE[1] as usize, SIZE[0] as usize], Direction::InputToOutput)
+        .border(Border::Transparent);
     for ((text, ..), place) in LABELS.iter().zip(boxes()) {
         let mut label = RgbImage::from_fn(place.width as u32, HEIGHT, |x, _| {
             Rgb(if x < 18 { [204, 62, 52] } else { [248, 245, 236] })
@@ -60,15 +57,7 @@ pub fn photograph(context: &Context) -> Result<RgbImage> {
         let mut quads = [Quad::default(); 2];
         askew::boxes_to_quads_into(context, &ends, &mut quads)?;
         let (matrix, _) = askew::perspective_transform(context, &quads[..1], &quads[1..])?;
-        let input = TensorView::new(&label, &shape_of(&label))?;
-        let output = TensorViewMut::new(&mut photo, &shape)?;
-        warp.border(Border::Transparent).forward_into(
-            context,
-            input,
-            matrix.view(),
-            None,
-            output,
-        )?;
+        warp.forward_image_into(context, &label, &matrix, &mut photo)?;
     }
     Ok(photo)
 }

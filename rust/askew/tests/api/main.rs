@@ -8,7 +8,13 @@ mod deform_conv;
 mod dlpack;
 mod geometry;
 mod grid_sample;
+#[cfg(feature = "image")]
+mod image;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod pool;
+#[cfg(feature = "rayon")]
+mod rayon;
 mod roi;
 mod support;
 mod tensor;
