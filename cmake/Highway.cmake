@@ -3,7 +3,11 @@ set(highway_least_version 1.0.3)
 set(highway_pinned_version 1.4.0)
 set(highway_pinned_sha256 e72241ac9524bb653ae52ced768b508045d4438726a303f10181a38f764a453c)
 
-if(ASKEW_USE_SYSTEM_HIGHWAY)
+# The crate and the source distribution carry a copy, so that they build offline. A checkout has none.
+set(highway_carried_dir ${PROJECT_SOURCE_DIR}/third_party/highway)
+if(NOT ASKEW_HIGHWAY_INCLUDE_DIR AND EXISTS ${highway_carried_dir}/hwy/highway.h)
+  set(ASKEW_HIGHWAY_INCLUDE_DIR ${highway_carried_dir})
+elseif(ASKEW_USE_SYSTEM_HIGHWAY)
   # Being only headers, the host's copy serves a cross build too.
   find_path(ASKEW_HIGHWAY_INCLUDE_DIR hwy/highway.h CMAKE_FIND_ROOT_PATH_BOTH
             DOC "The folder that holds hwy/highway.h")
@@ -51,5 +55,6 @@ if(NOT highway_dir)
     "or name the folder that holds hwy/highway.h with -DASKEW_HIGHWAY_INCLUDE_DIR=FOLDER.")
 endif()
 
+set(ASKEW_HIGHWAY_IN_USE "${highway_dir}" CACHE INTERNAL "Where packaging takes Highway from")
 add_library(askew_highway INTERFACE)
 target_include_directories(askew_highway SYSTEM INTERFACE "${highway_dir}")

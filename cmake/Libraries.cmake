@@ -2,6 +2,12 @@
 file(GLOB_RECURSE askew_sources CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/cpp/*.cpp ${PROJECT_SOURCE_DIR}/capi/src/*.cpp)
 
+# A parent project that names no build type would get kernels too slow to use.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  string(PREPEND CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS_RELEASE} ")
+  string(PREPEND CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS_RELEASE} ")
+endif()
+
 add_library(askew_objects OBJECT ${askew_sources})
 target_compile_definitions(askew_objects PRIVATE ASKEW_EXPORTS)
 foreach(objects askew_objects askew_cuda_objects)
@@ -12,7 +18,7 @@ endforeach()
 
 function(askew_add_library target kind)
   add_library(${target} ${kind} $<TARGET_OBJECTS:askew_objects> $<TARGET_OBJECTS:askew_cuda_objects>)
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME askew LINKER_LANGUAGE CXX)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME askew EXPORT_NAME askew LINKER_LANGUAGE CXX)
   target_include_directories(${target} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/capi/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
@@ -43,8 +49,16 @@ if(ASKEW_BUILD_SHARED)
   endif()
 endif()
 
+# What a project in C alone lacks to link the static library.
+set(askew_cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(REMOVE_ITEM askew_cxx_runtime ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
+list(REMOVE_DUPLICATES askew_cxx_runtime)
+
 if(ASKEW_BUILD_STATIC)
   askew_add_library(askew_static STATIC)
+  foreach(library IN LISTS askew_cxx_runtime)
+    target_link_libraries(askew_static INTERFACE $<$<NOT:$<LINK_LANGUAGE:CXX>>:${library}>)
+  endforeach()
 endif()
 
 if(NOT askew_libraries)

@@ -82,11 +82,13 @@ fn link_installed(prefix: &Path) -> Result<(), String> {
 
     for folder in ["lib", "lib64"].map(|name| prefix.join(name)) {
         if let Some(file) = names.iter().map(|name| folder.join(name)).find(|file| file.exists()) {
-            println!("cargo::rerun-if-changed={}", file.display());
             link(prefix, &folder, kind);
-            // A shared library has the runtime inside it.
-            if HAS_CUDA && kind == "static" {
-                link_cuda_runtime(&cuda_runtime_of_toolkit()?);
+            // A shared library is not copied into the program, and has CUDA's runtime inside it.
+            if kind == "static" {
+                println!("cargo::rerun-if-changed={}", file.display());
+                if HAS_CUDA {
+                    link_cuda_runtime(&cuda_runtime_of_toolkit()?);
+                }
             }
             return Ok(());
         }
@@ -97,8 +99,9 @@ fn link_installed(prefix: &Path) -> Result<(), String> {
     ))
 }
 
-/// Accepts this crate's version, or a later one that is compatible by Cargo's rule.
+/// Accepts this crate's version or any later one, as no release breaks the ABI.
 fn require_version(header: &Path) -> Result<(), String> {
+    println!("cargo::rerun-if-changed={}", header.display());
     let text = fs::read_to_string(header).map_err(|error| {
         format!("ASKEW_DIR: expected a prefix that holds {}, got: {error}", header.display())
     })?;
@@ -113,13 +116,12 @@ fn require_version(header: &Path) -> Result<(), String> {
     ]
     .map(|part| part.parse::<u32>().expect("Cargo's version parts are numbers"));
 
-    let fixed = if ours[0] == 0 { 2 } else { 1 };
-    if installed[..fixed] == ours[..fixed] && installed >= ours {
+    if installed >= ours {
         return Ok(());
     }
     let [major, minor, patch] = installed;
     Err(format!(
-        "ASKEW_DIR: expected askew {} or a compatible later version, got {major}.{minor}.{patch}",
+        "ASKEW_DIR: expected askew {} or later, got {major}.{minor}.{patch}",
         env!("CARGO_PKG_VERSION")
     ))
 }

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from devtool import install
+from devtool import install, package_tests
 from devtool.native import FEW_TARGETS, Tree
 from devtool.shell import BUILD, ROOT, Environment, TaskError, run, say
 
@@ -105,12 +105,17 @@ class Run:
         library = {"ASKEW_LIBRARY": self._release().library}
         self._pytest(install.peers() / "python", "-m", "peers", env=library)
 
+    def installed(self) -> None:
+        """An installation that has been moved, through find_package and pkg-config."""
+        package_tests.installed(self._release(), install.nvcc())
+
     def package(self) -> None:
-        """The README's program, in a new project that depends on the last commit."""
-        install.compilers()
-        install.rust()
-        install.commands({"git": "git"})
-        run(ROOT / "tools/check_git_dependency.sh")
+        """The crates, the source distribution and the wheel, offline."""
+        package_tests.published()
+
+    def git(self) -> None:
+        """The last commit as a dependency of CMake, Cargo and pip."""
+        package_tests.from_git()
 
     def cuda_crate(self) -> None:
         """The Rust feature `cuda`, where the crate runs nvcc itself."""
@@ -164,7 +169,9 @@ SLOW: list[Part] = [
     Run.neon,
     Run.architectures,
     Run.peers,
+    Run.installed,
     Run.package,
+    Run.git,
     Run.cuda_crate,
 ]
 PARTS = {part.__name__: part for part in USUAL + SLOW}
