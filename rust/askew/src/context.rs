@@ -1,5 +1,7 @@
 //! Contexts: the device, threads and scratch memory that operators run on.
 
+mod handle;
+
 use std::ffi::c_void;
 use std::{fmt, ptr};
 

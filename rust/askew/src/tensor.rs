@@ -5,6 +5,7 @@
 
 mod dlpack;
 mod element;
+mod handle;
 mod layout;
 mod lists;
 mod loan;

@@ -1,20 +1,16 @@
 //! Exchanging tensors with other libraries through DLPack, without a copy.
 
 use std::ffi::c_void;
+use std::fmt;
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
-use std::{fmt, slice};
 
-use super::element::dtype_name;
-use super::layout::Layout;
 use super::lend;
 use super::memory::Memory;
 use super::raw::RawView;
-use super::shape::MAX_RANK;
-use crate::error::reject;
 use crate::ffi::{self, Handle};
 use crate::sys::{self, DLManagedTensor, DLManagedTensorVersioned};
-use crate::{Device, Element, Result, Shape, Tensor, TensorView, TensorViewMut};
+use crate::{Element, Result, Tensor, TensorView, TensorViewMut};
 
 /// Another library's tensor, received through DLPack. Unlike a [`Tensor`], it may have any strides
 /// and be read-only. Dropping it gives the memory back: on a GPU, once the queued work has run.
@@ -69,28 +65,9 @@ impl<T: Element> ForeignTensor<T> {
     }
 
     fn adopt(handle: Handle<sys::askew_tensor>) -> Result<Self> {
-        let tensor = handle.as_ptr();
-        // SAFETY: the handle is live, and so are its shape and its stride for each axis.
-        let (origin, dtype, device, shape, raw_strides) = unsafe {
-            let shape = Shape::from_raw(&*sys::askew_tensor_shape(tensor), "managed")?;
-            (
-                sys::askew_tensor_data(tensor).cast(),
-                sys::askew_tensor_dtype(tensor),
-                Device::from_raw(sys::askew_tensor_device(tensor))?,
-                shape,
-                slice::from_raw_parts(sys::askew_tensor_strides(tensor), shape.len()),
-            )
-        };
-        if dtype != T::DTYPE {
-            reject!("managed: expected {}, got {}", dtype_name(T::DTYPE), dtype_name(dtype));
-        }
-        let mut strides = [0; MAX_RANK];
-        for (to, &from) in strides.iter_mut().zip(raw_strides) {
-            // One that is too large is refused below, unless its axis has no second element.
-            *to = isize::try_from(from).unwrap_or(isize::MAX);
-        }
-        let layout = Layout::strided(&shape, &strides[..shape.len()])?;
-        Ok(Self { handle, raw: RawView { origin, layout, device }, elements: PhantomData })
+        // SAFETY: the handle is live.
+        let raw = unsafe { RawView::of_handle(handle.as_ptr(), "managed") }?;
+        Ok(Self { handle, raw, elements: PhantomData })
     }
 
     /// Borrows the elements for reading.
@@ -103,14 +80,8 @@ impl<T: Element> ForeignTensor<T> {
     /// Borrows the elements for writing. This fails if they are read-only, or if the strides do not
     /// pass the check of [`TensorViewMut::with_strides`].
     pub fn view_mut(&mut self) -> Result<TensorViewMut<'_, T>> {
-        // SAFETY: the handle is live.
-        if unsafe { sys::askew_tensor_access(self.handle.as_ptr()) } != sys::ASKEW_ACCESS_READ_WRITE
-        {
-            reject!("tensor: expected a writable one, got a read-only one");
-        }
-        self.raw.layout.require_unique()?;
-        // SAFETY: as in `view`, and the checks above.
-        Ok(unsafe { TensorViewMut::from_raw(self.raw) })
+        // SAFETY: as in `view`, and `self` stays borrowed.
+        unsafe { TensorViewMut::from_handle(self.handle.as_ptr()) }
     }
 }
 
