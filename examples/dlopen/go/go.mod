@@ -1,0 +1,5 @@
+module example/askew
+
+go 1.19
+
+require github.com/ebitengine/purego v0.9.1
