@@ -1,4 +1,5 @@
-# The shared library exports the functions that the headers declare, and nothing else.
+# The shared library exports the functions that the headers declare, and nothing else. Those of the
+# baseline are among them.
 # Takes NM, LIBRARY and INCLUDE_DIR.
 cmake_minimum_required(VERSION 3.22)
 
@@ -16,14 +17,15 @@ execute_process(COMMAND ${NM} --dynamic --defined-only --format=posix ${LIBRARY}
 string(REGEX MATCHALL "[^\n]+" exported "${symbols}")
 list(TRANSFORM exported REPLACE " .*" "")
 
-set(missing ${declared})
+file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/baseline/symbols.txt promised)
+set(missing ${declared} ${promised})
 list(REMOVE_ITEM missing ${exported})
 set(surplus ${exported})
 list(REMOVE_ITEM surplus ${declared})
 set(unprefixed ${exported})
 list(FILTER unprefixed EXCLUDE REGEX "^askew_")
 if(missing OR surplus OR unprefixed OR NOT exported)
-  message(FATAL_ERROR "Declared but not exported: ${missing}\n"
+  message(FATAL_ERROR "Declared or promised but not exported: ${missing}\n"
                       "Exported but not declared: ${surplus}\n"
                       "Exported without the prefix: ${unprefixed}")
 endif()

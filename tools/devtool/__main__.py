@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from devtool import gpu_check, lint, package, programs, testing
+from devtool import abi, cargo_tools, gpu_check, lint, package, programs, testing
 from devtool.shell import TaskError
 
 
@@ -28,6 +28,13 @@ def parser() -> argparse.ArgumentParser:
     check.add_argument("--fix", action="store_true", help="reformat instead of complaining")
     check.add_argument("--only", nargs="+", choices=lint.LINTERS)
 
+    record = tasks.add_parser("abi", help="compare the C interface with its baseline")
+    record.add_argument("--write", action="store_true", help="record additions in the baseline")
+    record.add_argument("--force", action="store_true", help="with --write, record breaks too")
+
+    semver = tasks.add_parser("semver", help="compare the crates' interfaces with a release's")
+    semver.add_argument("revision", nargs="?", help="by default, the last tag")
+
     gpu = tasks.add_parser("gpu-check", help="test and time on a real GPU, with no network")
     gpu.add_argument("pieces", nargs="*", metavar="PIECE", help=", ".join(gpu_check.PIECES))
     gpu.add_argument("--pack", action="store_true", help="gather the headers to take along")
@@ -49,6 +56,10 @@ def run_task(words: list[str]) -> None:
         return lint.lint(given.only, fix=given.fix)
     if given.task == "package":
         return package.package()
+    if given.task == "abi":
+        return abi.write(force=given.force) if given.write else abi.check()
+    if given.task == "semver":
+        return cargo_tools.semver(given.revision)
     if given.pack:
         return gpu_check.pack()
     return gpu_check.check(given.pieces, rehearse=given.rehearse)

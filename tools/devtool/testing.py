@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from devtool import install, package_tests
+from devtool import abi, abi_tests, cargo_tools, install, languages, package_tests
 from devtool.native import FEW_TARGETS, Tree
 from devtool.shell import BUILD, ROOT, Environment, TaskError, run, say
 
@@ -22,7 +22,13 @@ class Run:
 
     def native(self) -> None:
         """The C API on each SIMD target and the emulated GPU, the ABI, and the C examples."""
+        install.rust()  # For examples/rust/plugin.
         self._ctest(self._release(), "-LE", "slow")
+
+    def abi(self) -> None:
+        """The C interface against its baseline, and that this check can fail."""
+        abi.check()
+        abi_tests.test()
 
     def python(self) -> None:
         """The Python face, on the library itself and with an emulated GPU."""
@@ -117,6 +123,14 @@ class Run:
         """The last commit as a dependency of CMake, Cargo and pip."""
         package_tests.from_git()
 
+    def dlopen(self) -> None:
+        """The examples in Go and Node."""
+        languages.go_and_node(self._release().library)
+
+    def cbindgen(self) -> None:
+        """The header of the plugin in Rust is current."""
+        cargo_tools.plugin_header()
+
     def cuda_crate(self) -> None:
         """The Rust feature `cuda`, where the crate runs nvcc itself."""
         nvcc = install.nvcc(required=True)
@@ -161,7 +175,7 @@ class Run:
 
 
 Part = Callable[[Run], None]
-USUAL: list[Part] = [Run.native, Run.python, Run.rust, Run.cuda, Run.asan]
+USUAL: list[Part] = [Run.abi, Run.native, Run.python, Run.rust, Run.cuda, Run.asan]
 SLOW: list[Part] = [
     Run.slow,
     Run.asan_all,
@@ -172,6 +186,8 @@ SLOW: list[Part] = [
     Run.installed,
     Run.package,
     Run.git,
+    Run.dlopen,
+    Run.cbindgen,
     Run.cuda_crate,
 ]
 PARTS = {part.__name__: part for part in USUAL + SLOW}
