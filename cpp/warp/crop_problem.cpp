@@ -5,11 +5,11 @@
 #include <charconv>
 #include <cinttypes>
 #include <cmath>
-#include <limits>
 
 #include "base/checks.h"
 #include "base/error.h"
 #include "base/float_mode.h"
+#include "warp/normalisation.h"
 
 namespace askew::warp {
 namespace {
@@ -58,12 +58,6 @@ void check_shapes(CropsBy by, const View& shapes, const CropOptions& options) {
   }
 }
 
-void check_photo_shape(const Shape& shape, const char* name) {
-  require_rank(shape, 3, name, "[H,W,C]");
-  require_filled(shape, 0, name, "[H,W,C]");
-  check_sides(shape, 0, name);
-}
-
 // Gives their channels, or `otherwise` if there is no photo.
 int64_t check_photos(const Photos& photos, Views outputs, Device device, int64_t otherwise) {
   require_at_least(photos.count, 0, "image_count");
@@ -87,25 +81,6 @@ int64_t check_photos(const Photos& photos, Views outputs, Device device, int64_t
     }
   }
   return channels;
-}
-
-void check_channels(const CropOptions& options, int64_t channels) {
-  if (options.swap_rb != 0 && channels < 3) {
-    reject("swap_rb: expected images of at least 3 channels, got %" PRId64, channels);
-  }
-  options.mean.check(channels, "mean");
-  options.mean.require_finite("mean");
-  options.std.check(channels, "std");
-  options.std.require_finite("std");
-  for (int64_t i = 0; i < options.std.count; ++i) {
-    if (options.std.values[i] != 0) continue;
-    reject("std: expected numbers other than 0, got 0 at index %" PRId64, i);
-  }
-}
-
-float finite_float(double value) {
-  constexpr double kMost = std::numeric_limits<float>::max();
-  return static_cast<float>(std::clamp(value, -kMost, kMost));
 }
 
 }  // namespace
@@ -151,7 +126,7 @@ CropProblem CropProblem::check(const Photos& photos, const CropTables& tables, c
   if (photos.count > 1 && tables.image_index == nullptr) {
     reject("image_index: expected one, as there are %" PRId64 " images, got none", photos.count);
   }
-  check_channels(options, channels);
+  Normalisation{options.swap_rb != 0, options.mean, options.std}.check(channels);
   check_optional(&output, DType::kFloat32,
                  Shape::of(crops.rows, channels, options.height, options.width));
   require_apart(output, {&tables.shapes, tables.image_index, tables.half_turn, tables.widths,
@@ -175,9 +150,10 @@ ChannelBlock CropProblem::block(int64_t first) const {
   block.count =
       static_cast<int32_t>(std::min<int64_t>(channels - first, ChannelBlock::kMaxChannels));
   block.swap_rb = swap_rb && first == 0;
+  const Normalisation normalisation{swap_rb, mean, std};
   for (int c = 0; c < block.count; ++c) {
-    block.shift[c] = finite_float(mean.get(first + c, 0));
-    block.gain[c] = finite_float(1 / std.get(first + c, 1));
+    block.shift[c] = normalisation.shift(first + c);
+    block.gain[c] = normalisation.gain(first + c);
   }
   return block;
 }

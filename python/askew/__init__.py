@@ -62,6 +62,13 @@ from askew._pool import (
     upsample_backward,
     upsample_output_shape,
 )
+from askew._resize import (
+    image_to_tensor,
+    image_to_tensor_matrix,
+    image_to_tensor_output_shape,
+    resize,
+    resize_output_shape,
+)
 from askew._roi import (
     RoiGradients,
     deform_psroi_pool,
@@ -144,6 +151,9 @@ __all__ = [
     "grid_sample_backward",
     "grid_sample_output_shape",
     "im2col",
+    "image_to_tensor",
+    "image_to_tensor_matrix",
+    "image_to_tensor_output_shape",
     "min_area_rect",
     "nms_quads",
     "nms_rotated",
@@ -159,6 +169,8 @@ __all__ = [
     "ps_roi_pool_backward",
     "ps_roi_pool_output_shape",
     "quad_iou",
+    "resize",
+    "resize_output_shape",
     "roi_align",
     "roi_align_backward",
     "roi_align_output_shape",

@@ -26,6 +26,7 @@
 #include "askew/geometry.h"
 #include "askew/grid_sample.h"
 #include "askew/pool.h"
+#include "askew/resize.h"
 #include "askew/roi.h"
 #include "askew/tensor.h"
 #include "askew/warp.h"

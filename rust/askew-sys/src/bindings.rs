@@ -62,6 +62,9 @@ pub const ASKEW_GRID_PADDING_REFLECTION: i32 = 3;
 pub const ASKEW_POOL_MAX: i32 = 1;
 pub const ASKEW_POOL_AVG: i32 = 2;
 pub const ASKEW_POOL_PNORM: i32 = 3;
+pub const ASKEW_FIT_STRETCH: i32 = 1;
+pub const ASKEW_FIT_LETTERBOX: i32 = 2;
+pub const ASKEW_FIT_LETTERBOX_TOP_LEFT: i32 = 3;
 ///How a call ended. Later versions may add codes: treat all but ASKEW_OK as failure.
 pub type askew_status = i32;
 ///Where memory lives and work runs: ASKEW_DEVICE_CPU, or ASKEW_DEVICE_CUDA plus an ordinal.
@@ -420,6 +423,53 @@ pub struct askew_upsample_options {
     pub factors: [i64; 3usize],
     ///< An askew_layout, as for pooling. Default 0: channels first.
     pub layout: i64,
+}
+///Start from ASKEW_RESIZE_OPTIONS_INIT, then set `size`.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_resize_options {
+    pub struct_size: i64,
+    ///< The output's height and width. Required.
+    pub size: [i64; 2usize],
+    ///< Default ASKEW_INTERPOLATION_LINEAR.
+    pub interpolation: askew_interpolation,
+    ///< NHWC or NCHW. Default ASKEW_LAYOUT_NHWC.
+    pub layout: askew_layout,
+    ///< 1 averages over all that a pixel covers. Default 0.
+    pub antialias: i64,
+}
+///How a photo of H by W pixels is fitted to a tensor of `height` by `width`.
+pub type askew_fit = i32;
+/**Start from ASKEW_IMAGE_TO_TENSOR_OPTIONS_INIT, then set `size`.
+
+A value is `(code - mean[c]) / std[c]`, where the code is `fill[c]`, or is interpolated and
+clamped to 0 to 255, but not rounded. c is the output's channel.*/
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_image_to_tensor_options {
+    pub struct_size: i64,
+    ///< The output's height and width. Required.
+    pub size: [i64; 2usize],
+    ///< Default ASKEW_FIT_STRETCH.
+    pub fit: askew_fit,
+    ///< Default ASKEW_INTERPOLATION_LINEAR.
+    pub interpolation: askew_interpolation,
+    ///< 1 averages over all that a pixel covers. Default 0.
+    pub antialias: i32,
+    ///1 exchanges channels 0 and 2, before the lists below apply. It needs C >= 3. Default 0.
+    pub swap_rb: i32,
+    ///< The length of `mean`: 1 or C. Default 0: the mean is 0.
+    pub mean_count: i64,
+    ///< The length of `std`: 1 or C. Default 0: it is 1.
+    pub std_count: i64,
+    ///< The length of `fill`: 1 or C. Default 0: the padding is code 0.
+    pub fill_count: i64,
+    ///< In codes. Finite. Default NULL.
+    pub mean: *const f64,
+    ///< In codes. Finite and not 0. Default NULL.
+    pub std: *const f64,
+    ///< The padding, in codes from 0 to 255. It is normalised. Default NULL.
+    pub fill: *const f64,
 }
 ///Start from ASKEW_ROI_ALIGN_OPTIONS_INIT, which sets the defaults.
 #[repr(C)]
@@ -1436,6 +1486,57 @@ the taps that read it. The kernel is that of the columns, so `options` may leave
         columns: *const askew_tensor,
         options: *const askew_window_options,
         volume: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_resize_options_init(
+        options: *mut askew_resize_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives the output's shape: the input's, with `size` for its height and width.
+    pub fn askew_resize_output_shape(
+        input: *const askew_shape,
+        options: *const askew_resize_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Resizes a batch of images.
+@param input  N images of C channels: uint8, int8 or floating point. N may be 0.
+@param output Of the same type and layout. See askew_resize_output_shape().*/
+    pub fn askew_resize(
+        context: *mut askew_context,
+        input: *const askew_tensor,
+        options: *const askew_resize_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_image_to_tensor_options_init(
+        options: *mut askew_image_to_tensor_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives the output's shape, `[C, height, width]`.
+    pub fn askew_image_to_tensor_output_shape(
+        image: *const askew_shape,
+        options: *const askew_image_to_tensor_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Resizes a photo, pads it, orders and normalises its channels and makes it planar, in one pass.
+@param image  uint8 `[H, W, C]`.
+@param output `[C, height, width]`, of any floating-point type: one slot of a batch, say. For a
+channels-last model, give it those strides.
+@param matrix `[3, 3]`, float64: from the output's pixels to the photo's, with centres at
+integers. May be NULL.*/
+    pub fn askew_image_to_tensor(
+        context: *mut askew_context,
+        image: *const askew_tensor,
+        options: *const askew_image_to_tensor_options,
+        output: *mut askew_tensor,
+        matrix: *mut askew_tensor,
+    ) -> askew_status;
+    /**Gives the matrix that askew_image_to_tensor() would, from the photo's shape alone.
+@param matrix Nine numbers in host memory, row by row.*/
+    pub fn askew_image_to_tensor_matrix(
+        image: *const askew_shape,
+        options: *const askew_image_to_tensor_options,
+        matrix: *mut f64,
     ) -> askew_status;
     ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
     pub fn askew_roi_align_options_init(

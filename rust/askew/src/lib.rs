@@ -52,6 +52,7 @@ mod info;
 mod interop;
 mod layout;
 mod pool;
+mod resize;
 mod roi;
 mod tensor;
 mod warp;
@@ -77,6 +78,7 @@ pub use info::{simd_target, simd_targets, version};
 pub use interop::image::{Image, ImageMut};
 pub use layout::{Layout, WeightLayout};
 pub use pool::{Pool, PoolKind, Upsample};
+pub use resize::{Fit, ImageToTensor, Resize};
 pub use roi::{
     DeformPsRoiPool, DeformRoiPool, PsRoiAlign, PsRoiPool, RoiAlign, RoiAlignRotated, RoiGradients,
 };

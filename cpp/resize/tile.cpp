@@ -1,0 +1,245 @@
+// A row is read, goes across and is written. Going across costs the most, so rows are blended as
+// they are read if the image gets shorter, and otherwise as they are written.
+#include "resize/tile.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "base/scratch.h"
+
+namespace askew::resize {
+namespace {
+
+// An image that gets taller has at most 4 taps, and lines are finished 4 at a time.
+constexpr int32_t kFinishedLines = 8;
+
+bool is_interleaved(const warp::Image& image) {
+  return std::abs(image.group_stride) < std::abs(image.column_stride);
+}
+
+constexpr RowTaps only(int64_t row) { return {static_cast<int32_t>(row), 1, nullptr, 0}; }
+
+class TileFilter {
+ public:
+  TileFilter(const Plan& plan, const Tile& tile, std::byte* scratch)
+      : problem_(plan.problem),
+        kernels_(plan.kernels),
+        route_(plan.route),
+        y_(plan.y),
+        space_(plan.workspace),
+        tile_(tile),
+        scratch_(scratch),
+        input_(problem_.input[tile.image]),
+        output_(problem_.output[tile.image]),
+        reach_(plan.x.reach(tile.columns)),
+        across_(plan.x.across_task(tile.columns)),
+        input_bytes_(size_of(problem_.input_type)),
+        output_bytes_(size_of(problem_.output_type)) {
+    const int64_t first = route_.channels > 1 ? 0 : source_of(tile.channel);
+    input_.data = input_.at(0, reach_.begin,
+                            (route_.reversed ? route_.channels - 1 : first) * input_.group_stride);
+    if (route_.reversed) input_.group_stride = -input_.group_stride;
+    output_.data = output_.at(0, tile.columns.begin, tile.channel * output_.group_stride);
+    across_.channels = route_.channels;
+  }
+
+  void blend_then_go_across() {
+    for (int64_t top = tile_.rows.begin; top < tile_.rows.end; top += kLinesTogether) {
+      const auto count =
+          static_cast<int32_t>(std::min<int64_t>(kLinesTogether, tile_.rows.end - top));
+      for (int32_t i = 0; i < count; ++i) {
+        read(y_.reach({top + i, top + i + 1}), y_.row_taps(top + i), unresampled(0, i));
+      }
+      finish(0, count);
+      for (int32_t i = 0; i < count; ++i) write(only(i), top + i);
+    }
+  }
+
+  void go_across_then_blend() {
+    const Range rows = y_.reach(tile_.rows);
+    int64_t next = rows.begin;
+    for (int64_t row = tile_.rows.begin; row < tile_.rows.end; ++row) {
+      while (next < y_.reach({row, row + 1}).end) {
+        const auto count = static_cast<int32_t>(std::min<int64_t>(kLinesTogether, rows.end - next));
+        const auto slot = static_cast<int32_t>((next - rows.begin) % kFinishedLines);
+        for (int32_t i = 0; i < count; ++i, ++next) {
+          read({next, next + 1}, only(next), unresampled(slot, i));
+        }
+        finish(slot, count);
+      }
+      RowTaps taps = y_.row_taps(row);
+      taps.first -= static_cast<int32_t>(rows.begin);
+      write(taps, row);
+    }
+  }
+
+ private:
+  int64_t source_of(int64_t channel) const {
+    return problem_.framing ? problem_.framing->source_of(channel) : channel;
+  }
+
+  std::byte* line(const Workspace::Part& part, int64_t index) const {
+    return scratch_ + part.offset + index * part.pitch;
+  }
+
+  bool keeps_width() const { return problem_.x.input == problem_.x.output; }
+
+  // Where line `index` of those that are bound for `slot` goes after going across, and before it.
+  std::byte* resampled(int32_t slot, int32_t index) const {
+    return route_.splits ? line(space_.mixed, index) : line(space_.finished, slot + index);
+  }
+  std::byte* unresampled(int32_t slot, int32_t index) const {
+    return keeps_width() ? resampled(slot, index) : line(space_.wide, index);
+  }
+
+  // The taps are among `rows`, which never move back from one call to the next.
+  void read(Range rows, const RowTaps& taps, std::byte* to) {
+    const int64_t size = reach_.size() * route_.channels;
+    if (route_.reads_in_place && size >= kernels_.least_size) {
+      kernels_.read({{input_.data, input_.row_stride, Rows::kNoRing}, taps, size, to, {}});
+      return;
+    }
+    const int32_t mask = space_.gathered_rows - 1;
+    for (int64_t row = std::max(rows.begin, gathered_end_); row < rows.end; ++row) {
+      copy_pixels(kernels_, {{input_.at(row, 0), input_.column_stride, input_.group_stride},
+                             {line(space_.gathered, row & mask), route_.channels * input_bytes_,
+                              input_bytes_},
+                             reach_.size(),
+                             route_.channels,
+                             input_bytes_});
+    }
+    gathered_end_ = rows.end;
+    kernels_.read({{line(space_.gathered, 0), space_.gathered.pitch, mask},
+                   taps,
+                   std::max(size, kernels_.least_size),
+                   to,
+                   {}});
+  }
+
+  void finish(int32_t slot, int32_t count) {
+    if (!keeps_width()) {
+      across_.from = line(space_.wide, 0);
+      across_.from_pitch = space_.wide.pitch;
+      across_.to = resampled(slot, 0);
+      across_.to_pitch = route_.splits ? space_.mixed.pitch : space_.finished.pitch;
+      across_.lines = count;
+      kernels_.across(across_);
+    }
+    if (!route_.splits) return;
+    const int64_t bytes = element_bytes(kernels_.arithmetic);
+    for (int32_t i = 0; i < count; ++i) {
+      copy_pixels(kernels_, {{line(space_.mixed, i), route_.channels * bytes, bytes},
+                             {line(space_.finished, slot + i), bytes, space_.plane_pitch},
+                             tile_.columns.size(),
+                             route_.channels,
+                             bytes});
+    }
+  }
+
+  void write(const RowTaps& taps, int64_t row) const {
+    const int64_t planes = route_.splits ? route_.channels : 1;
+    const int64_t together = route_.splits ? 1 : route_.channels;
+    const int64_t size = tile_.columns.size() * together;
+    const bool in_place = route_.writes_in_place && size >= kernels_.least_size;
+    for (int64_t c = 0; c < planes; ++c) {
+      const int64_t source = route_.splits ? source_of(c) : 0;
+      const int64_t plane = route_.reversed ? route_.channels - 1 - source : source;
+      kernels_.write(
+          {{line(space_.finished, 0) + plane * space_.plane_pitch, space_.finished.pitch,
+            kFinishedLines - 1},
+           taps,
+           std::max(size, kernels_.least_size),
+           in_place ? output_.at(row, 0, c * output_.group_stride) : line(space_.scattered, c),
+           problem_.framing ? problem_.framing->normaliser(tile_.channel + c) : Normaliser()});
+    }
+    if (in_place) return;
+    copy_pixels(kernels_, {{line(space_.scattered, 0), together * output_bytes_,
+                            route_.splits ? space_.scattered.pitch : output_bytes_},
+                           {output_.at(row, 0), output_.column_stride, output_.group_stride},
+                           tile_.columns.size(),
+                           route_.channels,
+                           output_bytes_});
+  }
+
+  const Problem& problem_;
+  const Kernels& kernels_;
+  const Route& route_;
+  const TapTable& y_;
+  const Workspace& space_;
+  const Tile& tile_;
+  std::byte* scratch_;
+  warp::Image input_;  // These start at the tile's first column and channel.
+  warp::Image output_;
+  Range reach_;  // The input's columns.
+  AcrossTask across_;
+  int64_t input_bytes_;
+  int64_t output_bytes_;
+  int64_t gathered_end_ = 0;
+};
+
+}  // namespace
+
+Route Route::of(const Problem& problem) {
+  const warp::Image& input = problem.input.first;
+  const warp::Image& output = problem.output.first;
+  const int64_t input_bytes = size_of(problem.input_type);
+  const int64_t output_bytes = size_of(problem.output_type);
+  Route route{};
+  route.channels = is_interleaved(input) || is_interleaved(output) ? problem.channels : 1;
+  const bool planar = route.channels == 1;
+  route.reversed = !planar && input.group_stride == -input_bytes;
+  route.reads_in_place = input.column_stride == route.channels * input_bytes &&
+                         (planar || std::abs(input.group_stride) == input_bytes);
+  route.splits =
+      !planar && (problem.framing || route.reversed || output.group_stride != output_bytes);
+  route.writes_in_place =
+      output.column_stride == (route.splits ? 1 : route.channels) * output_bytes;
+  return route;
+}
+
+Workspace Workspace::of(const Problem& problem, const Kernels& kernels, const Route& route,
+                        int64_t width) {
+  // An odd number of cache lines, so that lines do not contend for the same sets.
+  const auto pitch_of = [&](int64_t pixels, int64_t channels, int64_t bytes) {
+    const Checked most =
+        (Checked(pixels + 1) * channels + kernels.least_size) * bytes + kLineSlack + 2 * kCacheLine;
+    return most.overflowed() ? most.value() : ((most.value() / kCacheLine - 1) | 1) * kCacheLine;
+  };
+  ScratchLayout layout;
+  const auto part = [&](int64_t lines, int64_t pitch) {
+    return Part{layout.add(Checked(lines) * pitch), pitch};
+  };
+  const Axis& x = problem.x;
+  const int64_t reach = std::min<int64_t>(
+      x.input, static_cast<int64_t>(static_cast<double>(width) * x.scale) + x.taps + 2);
+  const int64_t outputs = round_up(width, kGroup);
+  const int64_t bytes = element_bytes(kernels.arithmetic);
+  const int64_t planes = route.splits ? route.channels : 1;
+  const int64_t together = route.splits ? 1 : route.channels;
+
+  Workspace space{};
+  // Even rows that could be read in place are gathered if a tile has too few of their elements.
+  const int64_t gathered =
+      route.reads_in_place ? std::min(reach, kernels.least_size / route.channels) : reach;
+  const bool gathers =
+      !route.reads_in_place || x.taps < ceil_div(kernels.least_size, route.channels);
+  space.gathered_rows = static_cast<int32_t>(std::bit_ceil(static_cast<uint32_t>(problem.y.taps)));
+  space.gathered = part(gathers ? space.gathered_rows : 0,
+                        pitch_of(gathered, route.channels, size_of(problem.input_type)));
+  space.wide = part(kLinesTogether, pitch_of(reach, route.channels, bytes));
+  space.mixed = part(route.splits ? kLinesTogether : 0, pitch_of(outputs, route.channels, bytes));
+  space.plane_pitch = pitch_of(outputs, together, bytes);
+  space.finished = part(kFinishedLines, (Checked(planes) * space.plane_pitch).value());
+  space.scattered = part(planes, pitch_of(outputs, together, size_of(problem.output_type)));
+  space.bytes = layout.bytes();
+  return space;
+}
+
+void filter_tile(const Plan& plan, const Tile& tile, std::byte* scratch) {
+  TileFilter filter(plan, tile, scratch);
+  if (plan.problem.y.output > plan.problem.y.input) return filter.go_across_then_blend();
+  filter.blend_then_go_across();
+}
+
+}  // namespace askew::resize
