@@ -62,6 +62,8 @@ class Prepared:
 
     run: Run
     scratch_bytes: Callable[[], int] | None = None
+    costs: Callable[[], Mapping[str, float]] | None = None
+    """Once the timing is over, gives other measurements by name. Less is better."""
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,8 @@ class Row(Contest):
     timings: Mapping[str, Timing]
     setup: str = field(default="", kw_only=True)
     """The hardware and software that were measured."""
+    costs: Mapping[str, Mapping[str, float]] = field(default_factory=dict, kw_only=True)
+    """Each contender's `Prepared.costs`."""
 
 
 class MismatchError(Exception):
@@ -168,7 +172,10 @@ def measure(
         samples[name] = take_turn(runs[name], 1, warm_up=False)
     scratch = next((p.scratch_bytes() for p in prepared.values() if p.scratch_bytes), None)
     timings = {name: Timing.of(roles[name], samples[name]) for name in runs}
-    return Row(benchmark.name, case.name, threads, case.flops, scratch, timings, setup=setup)
+    costs = {name: ready.costs() for name, ready in prepared.items() if ready.costs}
+    return Row(
+        benchmark.name, case.name, threads, case.flops, scratch, timings, setup=setup, costs=costs
+    )
 
 
 def require_agreement(outputs: Mapping[str, Any], tolerance: float, case: str) -> None:

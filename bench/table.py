@@ -25,6 +25,19 @@ def cells(row: Row) -> dict[str, str]:
         text["GFLOPS"] = f"{row.flops / ours / 1e9:.1f}"
     if row.scratch_bytes is not None:
         text["scratch MB"] = f"{row.scratch_bytes / 1e6:.2f}"
+    return text | _cost_cells(row)
+
+
+def _cost_cells(row: Row) -> dict[str, str]:
+    text = {}
+    for cost in next(iter(row.costs.values()), ()):
+        least: dict[Role, float] = {}
+        for name, costs in row.costs.items():
+            text[f"{name} {cost}"] = f"{costs[cost]:.0f}"
+            role = row.timings[name].role
+            least[role] = min(costs[cost], least.get(role, costs[cost]))
+        if Role.PEER in least and Role.OURS in least:
+            text[f"{cost} ratio"] = f"{least[Role.PEER] / least[Role.OURS]:.2f}"
     return text
 
 

@@ -6,3 +6,5 @@ dependencies:
   # mmcv imports it, but its package does not ask for it.
   - pip:
       - opencv-python-headless
+      # To export its layers.
+      - onnx

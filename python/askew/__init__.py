@@ -54,6 +54,7 @@ from askew._grid_sample import (
 )
 from askew._info import simd_target, simd_targets, version
 from askew._nms import nms_quads, nms_rotated
+from askew._onnxruntime import onnxruntime_library_path
 from askew._pool import (
     pool,
     pool_backward,
@@ -158,6 +159,7 @@ __all__ = [
     "nms_quads",
     "nms_rotated",
     "perspective_transform",
+    "onnxruntime_library_path",
     "pool",
     "pool_backward",
     "pool_output_shape",

@@ -16,12 +16,16 @@ HANDLE = c_void_p
 _FILE_NAMES = {"darwin": "libaskew.dylib", "win32": "askew.dll"}
 
 
+def library_path() -> Path:
+    """Where the library should be."""
+    bundled = Path(__file__).with_name(_FILE_NAMES.get(sys.platform, "libaskew.so"))
+    return Path(os.environ.get("ASKEW_LIBRARY") or bundled).absolute()
+
+
 @functools.cache
 def _load() -> ctypes.CDLL:
-    bundled = Path(__file__).with_name(_FILE_NAMES.get(sys.platform, "libaskew.so"))
-    path = Path(os.environ.get("ASKEW_LIBRARY") or bundled).absolute()
     try:
-        return ctypes.CDLL(str(path))
+        return ctypes.CDLL(str(library_path()))
     except OSError as error:
         raise Error(
             f"cannot load the askew library ({error}); install askew's wheel, or build the library "

@@ -1,0 +1,1 @@
+"""Whole ONNX models that hold deformable convolutions, and what running one costs."""
