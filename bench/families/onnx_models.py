@@ -77,6 +77,7 @@ BENCHMARKS = [
         cases=(
             Model("ResNet-50", graphs.resnet50, (1, 3, 640, 640)),
             Model("BiRefNet block", graphs.birefnet_block, (1, 960, 128, 128)),
+            Model("BiRefNet 7x7 node", graphs.birefnet_node, (1, 211, 128, 128)),
         ),
         contenders=[
             Contender("askew", Role.OURS, "askew", _askew),

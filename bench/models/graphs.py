@@ -121,3 +121,11 @@ def birefnet_block(input_shape: Sequence[int]) -> bytes:
     branches.append(model.node("Resize", pooled, "", "", sizes, **linear))
     x = model.relu(model.conv(model.node("Concat", *branches, axis=1), 5 * wide, narrow, 1))
     return model.finish(model.conv(x, narrow, outputs, 3))
+
+
+def birefnet_node(input_shape: Sequence[int]) -> bytes:
+    """That block's 7x7 node alone. Its input, offset and mask are slices of the model's input."""
+    model = _Builder(input_shape)
+    x, offset, mask = (model.channels("input", *ends) for ends in ((0, 64), (64, 162), (162, 211)))
+    weight = model.weight(64, 256, 7, gain=1)
+    return model.finish(model.node("DeformConv", x, weight, offset, "", mask, pads=[3] * 4))

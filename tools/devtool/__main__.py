@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from devtool import abi, cargo_tools, gpu_check, lint, package, programs, testing
+from devtool import abi, cargo_tools, gpu_check, lint, onnx_library, package, programs, testing
 from devtool.shell import TaskError
 
 
@@ -15,6 +15,7 @@ def parser() -> argparse.ArgumentParser:
     tasks = top.add_subparsers(dest="task", required=True)
     tasks.add_parser("demo", help="run the demo, on a photo or on its own scene")
     tasks.add_parser("bench", help="time askew beside its peers")
+    tasks.add_parser("onnxruntime", help="build the operator library for ONNX Runtime")
     tasks.add_parser("package", help="make the crates, source distribution and wheel in dist/")
 
     test = tasks.add_parser("test", help="build and test every layer")
@@ -54,6 +55,8 @@ def run_task(words: list[str]) -> None:
         return testing.test(given.only, given.filter, full=given.full)
     if given.task == "lint":
         return lint.lint(given.only, fix=given.fix)
+    if given.task == "onnxruntime":
+        return onnx_library.build()
     if given.task == "package":
         return package.package()
     if given.task == "abi":

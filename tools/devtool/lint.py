@@ -6,11 +6,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from devtool import install
+from devtool import install, onnx_library
 from devtool.native import FEW_TARGETS, Tree
 from devtool.shell import BUILD, JOBS, ROOT, TaskError, run, say
 
-SOURCE_FOLDERS = ("capi", "cpp", "cuda", "examples", "tests")
+SOURCE_FOLDERS = ("capi", "cpp", "cuda", "examples", "integrations", "tests")
 
 
 def _sources(*suffixes: str) -> list[Path]:
@@ -53,7 +53,8 @@ def _tidy(_fix: bool) -> None:
     tidy = install.python_tools() / "clang-tidy"
     # This build compiles the CUDA sources too, as C++ over tests/cuda_on_cpu.
     settings = ("ASKEW_CUDA=OFF", f"ASKEW_SKIP_SIMD={FEW_TARGETS}")
-    folder = Tree.configure("release", *settings, name="lint").folder
+    optional = onnx_library.settings(fetch=True)
+    folder = Tree.configure("release", *settings, *optional, name="lint").folder
     database = folder / "compile_commands.json"
     entries = {Path(entry["file"]): entry for entry in reversed(json.loads(database.read_text()))}
     database.write_text(json.dumps(list(entries.values())))  # Each file is checked once.
@@ -66,6 +67,9 @@ def _tidy(_fix: bool) -> None:
         return done.returncode == 0
 
     files = _sources(".c", ".cpp", ".cu")
+    if onnx_library.header_folder(fetch=False) is None:
+        say(f"Leaving out the library for ONNX Runtime. To check it, {onnx_library.ADVICE}.")
+        files = [file for file in files if onnx_library.FOLDER not in file.parents]
     say(f"$ clang-tidy, on {len(files)} files")
     with ThreadPoolExecutor(JOBS) as pool:
         failures = list(pool.map(passes, files)).count(False)

@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from devtool import install
+from devtool import install, onnx_library
 from devtool.native import Tree
 from devtool.shell import BUILD, ROOT, Environment, TaskError, output_of, run, say
 
@@ -76,8 +76,9 @@ def _crates() -> None:
 def _python(env: Environment) -> None:
     tools = install.environment("venv-package", ROOT / "tools/requirements-package.txt")
     env = {**env, "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
+    optional = [f"-Ccmake.define.{setting}" for setting in onnx_library.settings(fetch=True)]
     # This builds the wheel from the source distribution.
-    run(tools / "python", "-m", "build", "--outdir", WORK / "python", SOURCE, env=env)
+    run(tools / "python", "-m", "build", *optional, "--outdir", WORK / "python", SOURCE, env=env)
     (sdist,), (wheel,) = (WORK.glob(f"python/*.{kind}") for kind in ("tar.gz", "whl"))
     shutil.copy(sdist, DIST)
     if sys.platform == "linux":

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from devtool import install
+from devtool import install, onnx_library
 from devtool.native import Tree
 from devtool.shell import ROOT, run
 
@@ -19,6 +19,9 @@ def bench(arguments: list[str]) -> None:
     """Builds the library, and runs the benchmark in an environment that has the peers."""
     install.compilers(tests=True)
     python = install.peers() / "python"
-    library = Tree.configure("release").build("askew_shared").library
+    tree = Tree.configure("release", *onnx_library.settings(fetch=True))
+    library = tree.build("askew_shared").library
+    if onnx_library.header_folder(fetch=False):
+        tree.build("askew_onnxruntime")
     paths = {"PYTHONPATH": ROOT / "python", "ASKEW_LIBRARY": library}
     run(python, "-m", "bench", *arguments, env=paths)

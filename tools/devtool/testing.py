@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from devtool import abi, abi_tests, cargo_tools, install, languages, package_tests
+from devtool import abi, abi_tests, cargo_tools, install, languages, onnx_library, package_tests
 from devtool.native import FEW_TARGETS, Tree
 from devtool.shell import BUILD, ROOT, Environment, TaskError, run, say
 
@@ -111,6 +111,14 @@ class Run:
         library = {"ASKEW_LIBRARY": self._release().library}
         self._pytest(install.peers() / "python", "-m", "peers", env=library)
 
+    def onnxruntime(self) -> None:
+        """The operator library, in stock ONNX Runtime from Python, C and Rust."""
+        onnx_library.require_header()
+        tree, python = self._release(), install.peers() / "python"
+        paths: Environment = {"ASKEW_LIBRARY": tree.library, "PYTHONPATH": ROOT / "python/tests"}
+        self._pytest(python, str(onnx_library.FOLDER / "tests"), env=paths)
+        onnx_library.test_hosts(tree, python)
+
     def installed(self) -> None:
         """An installation that has been moved, through find_package and pkg-config."""
         package_tests.installed(self._release(), install.nvcc())
@@ -150,14 +158,15 @@ class Run:
     def _release(self) -> Tree:
         """The build that the parts share. It has CUDA if the machine has nvcc."""
         install.compilers(tests=True)
+        optional = onnx_library.settings()
         if nvcc := install.nvcc():
-            return self._cuda(nvcc, "80", name="cuda").build()
-        return Tree.configure("release", "ASKEW_CUDA=OFF").build()
+            return self._cuda(nvcc, "80", *optional, name="cuda").build()
+        return Tree.configure("release", "ASKEW_CUDA=OFF", *optional).build()
 
-    def _cuda(self, nvcc: Path, architecture: str | None, *, name: str) -> Tree:
+    def _cuda(self, nvcc: Path, architecture: str | None, *settings: str, name: str) -> Tree:
         install.compilers(tests=True)
         chosen = [f"CMAKE_CUDA_ARCHITECTURES={architecture}"] if architecture else []
-        return Tree.configure("cuda", f"CMAKE_CUDA_COMPILER={nvcc}", *chosen, name=name)
+        return Tree.configure("cuda", f"CMAKE_CUDA_COMPILER={nvcc}", *chosen, *settings, name=name)
 
     def _ctest(self, tree: Tree, *options: str) -> None:
         tree.test(*options, *(["-R", self.filter] if self.filter else ["--no-tests=error"]))
@@ -183,6 +192,7 @@ SLOW: list[Part] = [
     Run.neon,
     Run.architectures,
     Run.peers,
+    Run.onnxruntime,
     Run.installed,
     Run.package,
     Run.git,

@@ -77,7 +77,8 @@ void Call::parallel_for(void* self, int64_t count, askew_task_fn task, void* tas
   Loop loop{task, task_data};
   // askew ignores a spare task, and does the work itself if the runtime refuses.
   const size_t tasks = static_cast<size_t>(count) + (count == call.threads_ ? 1 : 0);
-  succeeded(call.api_, call.api_.KernelContext_ParallelFor(call.call_, &Loop::run, tasks, 0, &loop));
+  succeeded(call.api_,
+            call.api_.KernelContext_ParallelFor(call.call_, &Loop::run, tasks, 0, &loop));
   call.threads_seen_ = std::max(call.threads_seen_, loop.most_running.load());
 }
 

@@ -15,9 +15,9 @@ namespace askew::ort {
 
 // What the calls of one node run with.
 //
-// The runtime does not tell how many threads it has, and work that is cut for 64 is slow on 2. So
-// the first call is cut for the whole machine, and later ones for the threads that have turned up.
-// No result depends on that.
+// The runtime does not tell how many threads it has, and work that is cut for too many has smaller
+// tiles and more scratch memory. So the first call is cut for the whole machine, and later ones for
+// the threads that have turned up. No result depends on that.
 class Resources {
  public:
   Resources();

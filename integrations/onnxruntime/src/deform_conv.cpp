@@ -165,9 +165,9 @@ class DeformConv final : public Kernel {
   askew_deform_conv2d_layer* layer_ = nullptr;  // Null unless the weight and bias are constant.
 };
 
-template <const Form& kForm>
+template <const Form* kForm>
 std::unique_ptr<Kernel> create_in_form(const Node& node) {
-  return std::make_unique<DeformConv>(node, kForm);
+  return std::make_unique<DeformConv>(node, *kForm);
 }
 
 // The output's height (axis 2) or width (axis 3).
@@ -185,11 +185,11 @@ Axis output_side(const Settings& settings, const Axes& input, const Axes& weight
   return {output.sizes[axis]};
 }
 
-template <const Form& kForm>
+template <const Form* kForm>
 Axes output_axes(const Inference& node) {
-  const Settings settings = kForm.read(node);
+  const Settings settings = kForm->read(node);
   const Axes input = node.input(0, 4);
-  const Axes weight = node.input(kForm.weight, 4);
+  const Axes weight = node.input(kForm->weight, 4);
   return {input[0], weight[0], output_side(settings, input, weight, 2),
           output_side(settings, input, weight, 3)};
 }
@@ -200,21 +200,21 @@ const Operator kDeformConv = {.name = "DeformConv",
                               .required_inputs = 3,
                               .optional_inputs = 2,
                               .types = Types::kAnyFloat,
-                              .create = create_in_form<kOnnx>,
-                              .output_axes = output_axes<kOnnx>};
+                              .create = create_in_form<&kOnnx>,
+                              .output_axes = output_axes<&kOnnx>};
 
 const Operator kMmcvDeformConv = {.name = "MMCVDeformConv2d",
                                   .required_inputs = 3,
                                   .optional_inputs = 0,
                                   .types = Types::kAnyFloat,
-                                  .create = create_in_form<kMmcv>,
-                                  .output_axes = output_axes<kMmcv>};
+                                  .create = create_in_form<&kMmcv>,
+                                  .output_axes = output_axes<&kMmcv>};
 
 const Operator kMmcvModulatedDeformConv = {.name = "MMCVModulatedDeformConv2d",
                                            .required_inputs = 4,
                                            .optional_inputs = 1,
                                            .types = Types::kAnyFloat,
-                                           .create = create_in_form<kMmcvModulated>,
-                                           .output_axes = output_axes<kMmcvModulated>};
+                                           .create = create_in_form<&kMmcvModulated>,
+                                           .output_axes = output_axes<&kMmcvModulated>};
 
 }  // namespace askew::ort

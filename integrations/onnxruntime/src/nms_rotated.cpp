@@ -39,7 +39,8 @@ class Candidates {
     if (count_ == 0) return {};
     int64_t kept_count = 0;
     const askew_shape list = {1, {count_}};
-    const Tensor boxes(boxes_.data(), ASKEW_DTYPE_FLOAT32, {2, {count_, 5}}, ASKEW_ACCESS_READ_ONLY);
+    const Tensor boxes(boxes_.data(), ASKEW_DTYPE_FLOAT32, {2, {count_, 5}},
+                       ASKEW_ACCESS_READ_ONLY);
     const Tensor scores(scores_.data(), ASKEW_DTYPE_FLOAT32, list, ASKEW_ACCESS_READ_ONLY);
     const Tensor indices(kept_.data(), ASKEW_DTYPE_INT64, list, ASKEW_ACCESS_READ_WRITE);
     const Tensor count(&kept_count, ASKEW_DTYPE_INT64, {}, ASKEW_ACCESS_READ_WRITE);
@@ -83,10 +84,10 @@ class NmsRotated final : public Kernel {
     if (boxes.rank != 3 || boxes.sizes[2] != 5) reject("boxes", "[N,B,5]", text_of(boxes));
     if (scores.rank != 3 || scores.sizes[0] != boxes.sizes[0] ||
         scores.sizes[2] != boxes.sizes[1]) {
-      reject("scores",
-             '[' + std::to_string(boxes.sizes[0]) + ",classes," + std::to_string(boxes.sizes[1]) +
-                 ']',
-             text_of(scores));
+      reject(
+          "scores",
+          '[' + std::to_string(boxes.sizes[0]) + ",classes," + std::to_string(boxes.sizes[1]) + ']',
+          text_of(scores));
     }
   }
 

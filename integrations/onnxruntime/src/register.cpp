@@ -106,7 +106,7 @@ class CustomOp : public OrtCustomOp {
 class Catalogue {
  public:
   Catalogue(const OrtApi& api, const OrtApiBase& base)
- : api_(api), infers_all_(infers_around_absent_inputs(base)) {
+      : api_(api), infers_all_(infers_around_absent_inputs(base)) {
     // The standard domain has to be spelled this way, and not as "ai.onnx".
     add_domain("", {&kDeformConv});
     for (const char* name : {"mmcv", "mmdeploy"}) {

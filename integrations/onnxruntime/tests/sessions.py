@@ -19,7 +19,9 @@ INFO, FATAL = 1, 4
 def open_session(model, *, ours=True, **settings):
     """`settings` are attributes of the `SessionOptions`."""
     options = onnxruntime.SessionOptions()
-    for name, value in ({"intra_op_num_threads": 2, "log_severity_level": FATAL} | settings).items():
+    for name, value in (
+        {"intra_op_num_threads": 2, "log_severity_level": FATAL} | settings
+    ).items():
         setattr(options, name, value)
     if ours:
         options.register_custom_ops_library(askew.onnxruntime_library_path())
@@ -65,10 +67,12 @@ class OneNode:
 
     @property
     def feeds(self):
+        """The operands that each run is given."""
         given = {name: array for name, array in self.operands.items() if array is not None}
         return {name: array for name, array in given.items() if name not in self.constants}
 
     def model(self):
+        """It declares nothing of its output."""
         names = ["" if array is None else name for name, array in self.operands.items()]
         while not names[-1]:
             names.pop()
@@ -82,9 +86,11 @@ class OneNode:
         )
 
     def session(self, **settings):
+        """As `open_session`."""
         return open_session(self.model(), **settings)
 
     def run(self, **settings):
+        """The output, from a new session."""
         return self.session(**settings).run(None, self.feeds)[0]
 
     def inferred_shape(self, **settings):

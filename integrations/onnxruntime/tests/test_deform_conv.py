@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -214,8 +215,7 @@ def test_a_node_in_a_branch_with_weights_from_outside():
 
 
 def threads_here():
-    with open("/proc/self/status") as status:  # noqa: PTH123
-        return int(re.search(r"Threads:\s*(\d+)", status.read())[1])
+    return len(list(Path("/proc/self/task").iterdir()))
 
 
 @pytest.mark.parametrize("threads", [1, 2, 7])

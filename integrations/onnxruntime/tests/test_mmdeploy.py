@@ -175,7 +175,9 @@ def test_other_types(node, dtype, tolerance):
     converted = {name: array.astype(dtype) for name, array in node.operands.items()}
     output = node.but(**converted).run()
     assert output.dtype == dtype
-    assert_close(output, node.but(**{n: np.float32(a) for n, a in converted.items()}).run(), tolerance)
+    assert_close(
+        output, node.but(**{n: np.float32(a) for n, a in converted.items()}).run(), tolerance
+    )
 
 
 @pytest.mark.parametrize(

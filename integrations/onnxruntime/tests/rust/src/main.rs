@@ -11,7 +11,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: askew-onnxruntime-host RUNTIME OPERATORS MODEL".into());
     };
     ort::init_from(runtime)?.with_telemetry(false).commit();
-    let mut session = Session::builder()?.with_operator_library(operators)?.commit_from_file(model)?;
+    let mut session =
+        Session::builder()?.with_operator_library(operators)?.commit_from_file(model)?;
 
     let pixels = [1.0_f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
     let too_deep = TensorRef::from_array_view(([1, 2, 2, 2], &pixels[..]))?;
