@@ -134,6 +134,17 @@ askew_status askew_perspective_transform(askew_context* context, const askew_ten
   });
 }
 
+askew_status askew_similarity_transform(askew_context* context, const askew_tensor* from_points,
+                                        const askew_tensor* to_points, askew_tensor* matrices,
+                                        askew_tensor* valid) {
+  return capi::guard([&] {
+    warp::similarity_transform(capi::context(context), capi::view(from_points, "from_points"),
+                               capi::view(to_points, "to_points"),
+                               capi::mutable_view(matrices, "matrices"),
+                               capi::optional_output(valid, "valid"));
+  });
+}
+
 askew_status askew_crop_options_init(askew_crop_options* options, int64_t struct_size) {
   return capi::guard([&] { capi::init_options(options, struct_size, ASKEW_CROP_OPTIONS_INIT); });
 }

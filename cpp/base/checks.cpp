@@ -97,6 +97,12 @@ void check_optional(const View* view, DType dtype, const Shape& shape) {
   if (view != nullptr) require_shape(*view, shape);
 }
 
+void require_count(const View& count) {
+  require_dtype({&count}, DType::kInt64);
+  if (count.shape == Shape{} || count.shape == Shape::of(1)) return;
+  reject("%s: expected [] or [1], got %s", count.name, ListText(count.shape).c_str());
+}
+
 void require_all_apart(Views outputs, Views inputs) {
   for (const auto* output = outputs.begin(); output != outputs.end(); ++output) {
     if (*output == nullptr) continue;

@@ -42,6 +42,9 @@ void require_real(const View* view);
 void check_index(const View* view, int64_t rows);
 void check_optional(const View* view, DType dtype, const Shape& shape);
 
+// The output that gets the length of a result: int64, [] or [1].
+void require_count(const View& count);
+
 // No output shares an element with itself, another output or an input. Any may be absent.
 void require_all_apart(Views outputs, Views inputs);
 

@@ -111,8 +111,9 @@ ASKEW_HOST_DEVICE void for_each_fit(const Point* hull, int64_t size, const Visit
   }
 }
 
-// For at least one finite point. They are sorted, and have been multiplied by `scale`, the
-// unit_scale() of their largest coordinate. `hull` has room for as many.
+// For at least one finite point. They are sorted by one coordinate and then by the other, and have
+// been multiplied by `scale`: the unit_scale() of their largest coordinate, or 1 if they are whole
+// numbers. `hull` has room for as many.
 ASKEW_HOST_DEVICE inline Rectangle least_rectangle_of_sorted(const Point* sorted, int64_t count,
                                                              double scale, Point* hull) {
   const int64_t size = convex_hull(sorted, count, hull);

@@ -188,11 +188,9 @@ NmsProblem NmsProblem::check(const NmsTensors& tensors, const NmsOptions& option
   }
   require_shape(scores, Shape::of(entries));
   check_index(labels, entries);
-  require_dtype({&indices, &count}, DType::kInt64);
+  require_dtype({&indices}, DType::kInt64);
   require_rank(indices.shape, 1, indices.name, "[capacity]");
-  if (count.shape != Shape{} && count.shape != Shape::of(1)) {
-    reject("count: expected [] or [1], got %s", ListText(count.shape).c_str());
-  }
+  require_count(count);
   require_all_apart({&indices, &count}, {&shapes, &scores, labels});
 
   const double threshold = options.iou_threshold;

@@ -98,4 +98,11 @@ void transform_on_cpu(Context& context, const Transforms& transforms) {
   });
 }
 
+void fit_on_cpu(Context& context, const Similarities& similarities) {
+  context.run(0, [&](std::byte* /*scratch*/) {
+    for_each_row(context.executor(), similarities.rows,
+                 [&](int64_t row) { similarities.solve(row); });
+  });
+}
+
 }  // namespace askew::warp

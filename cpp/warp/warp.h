@@ -16,6 +16,9 @@ void backward(Context& context, const Inputs& inputs, const View* background,
 void perspective_transform(Context& context, const View& from_quads, const View& to_quads,
                            const View& matrices, const View* valid);
 
+void similarity_transform(Context& context, const View& from_points, const View& to_points,
+                          const View& matrices, const View* valid);
+
 void crop(Context& context, const Photos& photos, const CropTables& tables, const View& output,
           const CropOptions& options);
 

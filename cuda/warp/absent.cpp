@@ -11,6 +11,7 @@ void backward_on_gpu(Context&, const BackwardProblem&) { cuda::absent(); }
 void crop_on_gpu(Context&, const CropProblem&) { cuda::absent(); }
 void measure_on_gpu(Context&, const Crops&) { cuda::absent(); }
 void transform_on_gpu(Context&, const Transforms&) { cuda::absent(); }
+void fit_on_gpu(Context&, const Similarities&) { cuda::absent(); }
 // NOLINTEND(readability-named-parameter)
 
 }  // namespace askew::warp

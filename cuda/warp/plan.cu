@@ -78,7 +78,8 @@ __global__ void measure_kernel(const __grid_constant__ Crops crops) {
   }
 }
 
-__global__ void transform_kernel(const __grid_constant__ Transforms transforms) {
+template <class Rows>
+__global__ void transform_kernel(const __grid_constant__ Rows transforms) {
   for (int64_t row = first_thread(); row < transforms.rows; row += all_threads()) {
     transforms.solve(row);
   }
@@ -130,7 +131,13 @@ void measure_on_gpu(Context& context, const Crops& crops) {
 
 void transform_on_gpu(Context& context, const Transforms& transforms) {
   cuda::run(context, 0, [&](cudaStream_t stream, std::byte* /*scratch*/) {
-    cuda::launch_threads(stream, transforms.rows, transform_kernel, transforms);
+    cuda::launch_threads(stream, transforms.rows, transform_kernel<Transforms>, transforms);
+  });
+}
+
+void fit_on_gpu(Context& context, const Similarities& similarities) {
+  cuda::run(context, 0, [&](cudaStream_t stream, std::byte* /*scratch*/) {
+    cuda::launch_threads(stream, similarities.rows, transform_kernel<Similarities>, similarities);
   });
 }
 

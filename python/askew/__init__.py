@@ -52,7 +52,9 @@ from askew._grid_sample import (
     grid_sample_backward,
     grid_sample_output_shape,
 )
+from askew._heatmap import heatmap_to_quads
 from askew._info import simd_target, simd_targets, version
+from askew._mapping import map_boxes, map_points, map_quads
 from askew._nms import nms_quads, nms_rotated
 from askew._onnxruntime import onnxruntime_library_path
 from askew._pool import (
@@ -95,6 +97,7 @@ from askew._tensor import Tensor
 from askew._warp import (
     WarpGradients,
     perspective_transform,
+    similarity_transform,
     warp_perspective,
     warp_perspective_backward,
     warp_perspective_output_shape,
@@ -151,10 +154,14 @@ __all__ = [
     "grid_sample",
     "grid_sample_backward",
     "grid_sample_output_shape",
+    "heatmap_to_quads",
     "im2col",
     "image_to_tensor",
     "image_to_tensor_matrix",
     "image_to_tensor_output_shape",
+    "map_boxes",
+    "map_points",
+    "map_quads",
     "min_area_rect",
     "nms_quads",
     "nms_rotated",
@@ -187,6 +194,7 @@ __all__ = [
     "set_num_threads",
     "simd_target",
     "simd_targets",
+    "similarity_transform",
     "tensor_shape",
     "upsample",
     "upsample_backward",

@@ -19,6 +19,7 @@ NAMES = {
 }
 _CODES = {name: code for code, name in NAMES.items()}
 FLOAT32, FLOAT64, INT32, BOOL = (_CODES[name] for name in ("float32", "float64", "int32", "bool"))
+INT64 = _CODES["int64"]
 
 NUMPY = {code: np.dtype(name) for code, name in NAMES.items() if name != "bfloat16"}
 """The types that NumPy can hold."""

@@ -1,19 +1,17 @@
 """Non-maximum suppression of rotated boxes and of quads."""
 
-from ctypes import POINTER, c_double, c_int32, c_int64, c_void_p
+from ctypes import POINTER, c_double, c_int32, c_int64
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
-from askew._arguments import SHAPE, flag, integer, to_shape
+from askew._arguments import flag, integer
 from askew._call import Call, device_of
 from askew._context import Context
-from askew._dlpack import free_tensor
-from askew._dtypes import from_name
+from askew._dtypes import INT64
 from askew._error import unexpected
 from askew._keywords import choice, real
-from askew._library import HANDLE, Function, Handle, Options
+from askew._library import HANDLE, Function, Options
 from askew._operand import Input
-from askew._results import Outs, row_count, split_out
-from askew._tensor import Tensor
+from askew._results import Outs, first_rows, read_count, row_count, split_out
 
 Method: TypeAlias = Literal["iou", "probiou"]
 METHODS = {"iou": 1, "probiou": 2}
@@ -39,13 +37,11 @@ class _Options(Options):
             raise unexpected("max_kept", "None, or an int of at least 0", max_kept)
 
 
-_INT64 = from_name("int64", "indices")
 _PARAMETERS = (HANDLE, HANDLE, HANDLE, HANDLE, POINTER(_Options), HANDLE, HANDLE)
 _FUNCTIONS = {
     "boxes": (Function("askew_nms_rotated", *_PARAMETERS), (5,)),
     "quads": (Function("askew_nms_quads", *_PARAMETERS), (4, 2)),
 }
-_view = Function("askew_tensor_view", HANDLE, c_int64, SHAPE, c_void_p, POINTER(HANDLE))
 
 
 def nms_rotated(
@@ -115,33 +111,10 @@ def _suppress(
     inputs = rows, call.input(scores, "scores"), call.optional(labels, "labels")
     room = row_count(rows, name, row)
     room = room if options.max_kept < 0 else min(room, options.max_kept)
-    indices = call.typed_result(outs[0], "indices", (room,), _INT64, rows)
-    count = call.typed_result(outs[1], "count", (), _INT64, rows)
+    indices = call.typed_result(outs[0], "indices", (room,), INT64, rows)
+    count = call.typed_result(outs[1], "count", (), INT64, rows)
     call.run(function, *inputs, options, indices, count)
     if padded:
         return indices.value, count.value
-    kept = min(max(_read(count.value, call.context), 0), indices.shape.sizes[0])
-    return _first(indices.value, kept, call.context)
-
-
-def _tensor(value: Any) -> Tensor:
-    return value if isinstance(value, Tensor) else Tensor(value)
-
-
-def _read(count: Any, context: Context) -> int:
-    """Waits for the number, if it is on a GPU."""
-    if not hasattr(count, "item"):
-        count = _tensor(count).to("cpu", context=context).numpy()
-    return int(count.item())
-
-
-def _first(indices: Any, length: int, context: Context) -> Any:
-    """The start of a list: a slice if it can be sliced, or else a copy."""
-    if hasattr(indices, "__getitem__"):
-        return indices[:length]
-    whole = _tensor(indices)
-    whole._ready_for(context, "indices")
-    layout = to_shape((length,), "indices"), (c_int64 * 1)(*whole.strides)
-    return Tensor._of(Handle(_view, whole._handle, 0, *layout, free=free_tensor)).copy(
-        context=context
-    )
+    kept = read_count(count.value, indices.shape.sizes[0], call.context)
+    return first_rows(indices.value, kept, call.context)

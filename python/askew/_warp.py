@@ -10,7 +10,7 @@ from askew._arguments import SHAPE, Ints, integer, per_axis, to_shape
 from askew._call import Call, device_of, output_shape
 from askew._context import Context
 from askew._dtypes import BOOL, FLOAT64, to_dtype
-from askew._error import unexpected
+from askew._error import Error, unexpected
 from askew._gradients import Only, gradient_slots, values_of
 from askew._keywords import (
     BORDERS,
@@ -89,6 +89,7 @@ _shape = Function("askew_warp_perspective_output_shape", SHAPE, SHAPE, _OPTIONS,
 _forward = Function("askew_warp_perspective", *[HANDLE] * 4, _OPTIONS, HANDLE)
 _backward = Function("askew_warp_perspective_backward", *[HANDLE] * 6, _OPTIONS, HANDLE, HANDLE)
 _transform = Function("askew_perspective_transform", *[HANDLE] * 5)
+_similarity = Function("askew_similarity_transform", *[HANDLE] * 5)
 
 
 class WarpGradients(NamedTuple):
@@ -252,4 +253,33 @@ def perspective_transform(
     matrices = call.typed_result(outs[0], "matrices", (count, 3, 3), FLOAT64, sources)
     valid = call.typed_result(outs[1], "valid", (count,), BOOL, sources)
     call.run(_transform, sources, targets, matrices, valid)
+    return matrices.value, valid.value
+
+
+def similarity_transform(
+    from_points: Input, to_points: Input, *, out: Outs = None, context: Context | None = None
+) -> tuple[Any, Any]:
+    """The turn, even scale and shift that take one set of points nearest to another.
+
+    It is the fit of least squares, and never a mirror. A row whose points coincide or are not
+    finite gets a matrix of zeros, and does not fail the call.
+
+    Args:
+        from_points: `[M, P, 2]`: x and y, with pixel centres at integers. float32 or float64.
+        to_points: Likewise, or `[P, 2]`: one template for all rows.
+        out: Receives the matrices. Or a pair, for both results.
+        context: Runs the call, in place of the default context of `from_points`' device.
+
+    Returns:
+        (matrices, valid): float64 `[M, 3, 3]` and bool `[M]`.
+    """
+    outs = split_out(out, 2)
+    call = Call(context, device_of(from_points))
+    sources, targets = call.input(from_points, "from_points"), call.input(to_points, "to_points")
+    shape = sources.shape.to_tuple()
+    if shape[2:] != (2,):
+        raise Error(f"from_points: expected shape [M, P, 2], got {list(shape)}")
+    matrices = call.typed_result(outs[0], "matrices", (shape[0], 3, 3), FLOAT64, sources)
+    valid = call.typed_result(outs[1], "valid", shape[:1], BOOL, sources)
+    call.run(_similarity, sources, targets, matrices, valid)
     return matrices.value, valid.value

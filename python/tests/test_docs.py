@@ -33,6 +33,10 @@ def test_the_page_on_grids():
     assert run_python(code_of("grid-sample.md") + "print(grid.shape)") == "(1, 1, 2, 2)"
 
 
+def test_the_page_on_shapes():
+    assert run_python(code_of("shapes.md") + "print(faces.shape)") == "(1, 3, 112, 112)"
+
+
 def test_the_page_on_warps():
     assert run_python(code_of("warp.md") + "print(batch.shape)") == "(3, 3, 48, 480)"
 

@@ -173,6 +173,25 @@ TEST_CASE("repeated pooling of windows and regions, and sampling at a grid, allo
   });
 }
 
+TEST_CASE("repeated calls from a heatmap to shapes on the photo allocate nothing") {
+  const Context owner = make_cpu_context(1);
+  Random random(1);
+  const auto map = DeviceTensor::input(random.reals({600, 600}, 0, 0.32), kFloat32);
+  const Tensor quads = make_tensor(owner, kFloat32, {100, 4, 2});
+  const Tensor mapped = make_tensor(owner, kFloat32, {100, 4, 2});
+  const Tensor scores = make_tensor(owner, kFloat32, {100});
+  const Tensor count = make_tensor(owner, ASKEW_DTYPE_INT64, {1});
+  const Tensor matrices = make_tensor(owner, ASKEW_DTYPE_FLOAT64, {100, 3, 3});
+  askew_heatmap_options options = ASKEW_HEATMAP_OPTIONS_INIT;
+  options.box_threshold = 0;
+  check_warm_calls([&](const Context& context) {
+    askew_context* const on = context.get();
+    must(askew_heatmap_to_quads(on, map.get(), &options, quads.get(), scores.get(), count.get()));
+    must(askew_similarity_transform(on, quads.get(), quads.get(), matrices.get(), nullptr));
+    return askew_map_quads(on, quads.get(), matrices.get(), nullptr, mapped.get());
+  });
+}
+
 // On a new context each time.
 void check_shortages(Operation& operation) {
   const Results want = operation.results(make_cpu_context(1));

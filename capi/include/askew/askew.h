@@ -25,6 +25,8 @@
 #include "askew/dlpack.h"
 #include "askew/geometry.h"
 #include "askew/grid_sample.h"
+#include "askew/heatmap.h"
+#include "askew/mapping.h"
 #include "askew/pool.h"
 #include "askew/resize.h"
 #include "askew/roi.h"

@@ -182,6 +182,21 @@ ASKEW_API askew_status askew_perspective_transform(askew_context* context,
                                                    const askew_tensor* to_quads,
                                                    askew_tensor* matrices, askew_tensor* valid);
 
+/** Finds the turn, even scale and shift that take one set of points nearest to another, in the
+ *  sense of least squares. It is never a mirror. As in every matrix, pixel centres are at integers.
+ *
+ *  A row is *valid* if its numbers are finite and the best scale is not 0: it exceeds 1e-9 of the
+ *  ratio of the two sets' sizes. So the points of neither set may all coincide, but they may be in
+ *  line. Any other row gets a matrix of zeros, and does not fail the call.
+ *  @param from_points `[M, P, 2]`: x and y of each point, float32 or float64. M may be 0.
+ *  @param to_points   Likewise, or `[P, 2]`: one template for all rows.
+ *  @param matrices    `[M, 3, 3]`, float64. The last row of a valid one is 0, 0, 1.
+ *  @param valid       `[M]`, bool. May be NULL. */
+ASKEW_API askew_status askew_similarity_transform(askew_context* context,
+                                                  const askew_tensor* from_points,
+                                                  const askew_tensor* to_points,
+                                                  askew_tensor* matrices, askew_tensor* valid);
+
 /** Start from ASKEW_CROP_OPTIONS_INIT, then set `size`.
  *
  *  A crop's value is `(code - mean[c]) / std[c]`, where the code is interpolated and clamped to

@@ -386,6 +386,43 @@ pub struct askew_grid_sample_options {
     ///1 puts -1 and 1 on the centres of the outermost pixels. Default 0: on their outer edges.
     pub align_corners: i64,
 }
+/**Start from ASKEW_HEATMAP_OPTIONS_INIT. The defaults are RapidOCR's. Lengths are in the map's
+pixels, and no number may be NaN.*/
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_heatmap_options {
+    pub struct_size: i64,
+    /**A pixel is lit if it is strictly greater. This is first rounded to float32, unless the map is
+float64. Default 0.3.*/
+    pub threshold: f64,
+    ///< A rectangle with a lower score is dropped. Default 0.5.
+    pub box_threshold: f64,
+    ///Each side moves out by `unclip * area / perimeter`. Finite and at least 0. Default 1.6.
+    pub unclip: f64,
+    ///A rectangle with a shorter side is dropped. Finite and at least 0. Default 3.
+    pub min_side: f64,
+    ///Likewise, once the sides have moved out. Or the default, -1: `min_side + 2`.
+    pub min_unclipped_side: f64,
+    /**A step down of this much starts a new line of the reading order. Finite and at least 0.
+Default 10.*/
+    pub line_gap: f64,
+    /**At most this many quads are kept: those with the best scores. At least 0, or -1: no limit.
+Default 1000.*/
+    pub max_candidates: i64,
+    ///1 also lights the three pixels to the right of and below each lit one. Default 1.
+    pub dilate: i64,
+}
+///Start from ASKEW_MAP_OPTIONS_INIT.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct askew_map_options {
+    pub struct_size: i64,
+    ///< 1 goes through the inverse of each matrix. Default 0.
+    pub inverse: i32,
+    /**1 says that points lie on pixel edges, as the corners of an upright box do. Quads and rotated
+boxes do either way. Default 0.*/
+    pub on_edges: i32,
+}
 /**What a window makes of its real taps `x`, and what each gets of the output's gradient `g`.
 A window with no real tap gives 0, and passes no gradient.*/
 pub type askew_pool_kind = i32;
@@ -1253,6 +1290,23 @@ gets a matrix of zeros, and does not fail the call.
         matrices: *mut askew_tensor,
         valid: *mut askew_tensor,
     ) -> askew_status;
+    /**Finds the turn, even scale and shift that take one set of points nearest to another, in the
+sense of least squares. It is never a mirror. As in every matrix, pixel centres are at integers.
+
+A row is *valid* if its numbers are finite and the best scale is not 0: it exceeds 1e-9 of the
+ratio of the two sets' sizes. So the points of neither set may all coincide, but they may be in
+line. Any other row gets a matrix of zeros, and does not fail the call.
+@param from_points `[M, P, 2]`: x and y of each point, float32 or float64. M may be 0.
+@param to_points   Likewise, or `[P, 2]`: one template for all rows.
+@param matrices    `[M, 3, 3]`, float64. The last row of a valid one is 0, 0, 1.
+@param valid       `[M]`, bool. May be NULL.*/
+    pub fn askew_similarity_transform(
+        context: *mut askew_context,
+        from_points: *const askew_tensor,
+        to_points: *const askew_tensor,
+        matrices: *mut askew_tensor,
+        valid: *mut askew_tensor,
+    ) -> askew_status;
     ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
     pub fn askew_crop_options_init(
         options: *mut askew_crop_options,
@@ -1362,6 +1416,84 @@ outermost centres under the border padding, and where the reflection clamps. Nea
         options: *const askew_grid_sample_options,
         grad_input: *mut askew_tensor,
         grad_grid: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_heatmap_options_init(
+        options: *mut askew_heatmap_options,
+        struct_size: i64,
+    ) -> askew_status;
+    ///Gives a shape `[capacity, 4, 2]` that has room for all the quads of any map of this shape.
+    pub fn askew_heatmap_to_quads_output_shape(
+        heatmap: *const askew_shape,
+        options: *const askew_heatmap_options,
+        output: *mut askew_shape,
+    ) -> askew_status;
+    /**Finds a quad around each bright region of a map, in time that is linear in the map.
+
+1. Lit pixels that touch, even at a corner, form a region. Holes in it are ignored.
+2. The region gets its least rectangle, as from askew_min_area_rect(). Without `dilate` that
+holds the centres of its pixels. With it, the top left corners, which are the whole of the
+pixels that were lit at first, but for the map's last row and column.
+3. The score is the map's mean over that rectangle. NaN is never lit, and counts as 0.
+4. The sides move out, and each corner is then clamped to `[0, W]` and `[0, H]`.
+
+**Quads lie on pixel edges**, as askew_crop_quads() and askew_map_quads() take them. Corners run
+clockwise on screen, from the upper of the two leftmost. Quads come in reading order: their
+first corners are sorted by y, cut into lines by `line_gap`, and sorted by x within each line.
+
+A CUDA context gives ASKEW_ERROR_UNSUPPORTED.
+@param heatmap `[H, W]`, of any floating-point type, with at most 2^30 pixels. It may be empty.
+@param quads   `[capacity, 4, 2]`, float32 or float64, of any capacity. It gets the quads, then
+zeros up to its end.
+@param scores  `[capacity]`, of the type of `quads`. Likewise.
+@param count   int64, `[]` or `[1]`. It gets how many are kept. **If that exceeds the
+capacity**, those with the worst scores did not fit. Of equal scores, that of the
+region whose first pixel comes later, row by row, is the worse.*/
+    pub fn askew_heatmap_to_quads(
+        context: *mut askew_context,
+        heatmap: *const askew_tensor,
+        options: *const askew_heatmap_options,
+        quads: *mut askew_tensor,
+        scores: *mut askew_tensor,
+        count: *mut askew_tensor,
+    ) -> askew_status;
+    ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
+    pub fn askew_map_options_init(
+        options: *mut askew_map_options,
+        struct_size: i64,
+    ) -> askew_status;
+    /**Takes points through matrices.
+@param points `[K, 2]`: x and y. Or `[K, P, 2]`, with P points in each row.*/
+    pub fn askew_map_points(
+        context: *mut askew_context,
+        points: *const askew_tensor,
+        matrices: *const askew_tensor,
+        options: *const askew_map_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    /**Takes each corner of quads through matrices. The corners keep their order.
+@param quads `[K, 4, 2]`.*/
+    pub fn askew_map_quads(
+        context: *mut askew_context,
+        quads: *const askew_tensor,
+        matrices: *const askew_tensor,
+        options: *const askew_map_options,
+        output: *mut askew_tensor,
+    ) -> askew_status;
+    /**Takes rotated boxes through matrices. The angle changes by at most half a turn.
+
+Under a shift, a turn, an even scale or a mirror, the result is the image of the box. Any other
+matrix makes a parallelogram of it, if its perspective is taken to be everywhere as at the box's
+centre. The result then has that parallelogram's **centre, its area, and the length and
+direction of its longer side**. For the exact outline, use askew_boxes_to_quads() and
+askew_map_quads().
+@param boxes `[K, 5]`: cx, cy, w, h and radians, as in geometry.h.*/
+    pub fn askew_map_boxes(
+        context: *mut askew_context,
+        boxes: *const askew_tensor,
+        matrices: *const askew_tensor,
+        options: *const askew_map_options,
+        output: *mut askew_tensor,
     ) -> askew_status;
     ///Sets the defaults, for languages without macros. `struct_size` is the caller's `sizeof`.
     pub fn askew_pool_options_init(

@@ -47,10 +47,12 @@ mod error;
 mod ffi;
 mod geometry;
 mod grid_sample;
+mod heatmap;
 mod host_loop;
 mod info;
 mod interop;
 mod layout;
+mod mapping;
 mod pool;
 mod resize;
 mod roi;
@@ -73,10 +75,12 @@ pub use geometry::{
     rrect_to_quads_backward, rrect_to_quads_backward_into, rrect_to_quads_into,
 };
 pub use grid_sample::{GridPadding, GridSample, GridSampleGradients};
+pub use heatmap::HeatmapToQuads;
 pub use info::{simd_target, simd_targets, version};
 #[cfg(feature = "image")]
 pub use interop::image::{Image, ImageMut};
 pub use layout::{Layout, WeightLayout};
+pub use mapping::{MapBoxes, MapPoints, MapQuads};
 pub use pool::{Pool, PoolKind, Upsample};
 pub use resize::{Fit, ImageToTensor, Resize};
 pub use roi::{
@@ -88,7 +92,8 @@ pub use tensor::{
 };
 pub use warp::{
     Border, Crop, Crops, Direction, Indices, Interpolation, Packing, Photos, WarpGradients,
-    WarpPerspective, form, perspective_transform, perspective_transform_into,
+    WarpPerspective, form, perspective_transform, perspective_transform_into, similarity_transform,
+    similarity_transform_into,
 };
 pub use window::{Padding, Window, WindowSize, tensor_shape, weight_shape};
 

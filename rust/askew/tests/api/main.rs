@@ -16,6 +16,7 @@ mod pool;
 #[cfg(feature = "rayon")]
 mod rayon;
 mod roi;
+mod shapes;
 mod support;
 mod tensor;
 mod warp;

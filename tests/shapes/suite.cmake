@@ -1,0 +1,1 @@
+askew_add_suite(shapes CONFORMANCE matrices_test.cpp CPU heatmap_test.cpp)
