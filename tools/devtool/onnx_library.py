@@ -12,7 +12,7 @@ from devtool.shell import BUILD, IN_CI, ROOT, TaskError, run, say
 FOLDER = ROOT / "integrations/onnxruntime"
 LIBRARY = "libaskew_onnxruntime.so"
 VARIABLE = "ASKEW_ONNXRUNTIME_INCLUDE_DIR"
-# An old release, as the tests also run on it.
+# An old release, as the test in C also runs on it.
 PACKAGE = "onnxruntime-cpp=1.20.1=*cpu"
 PREFIX = BUILD / "onnxruntime-cpp"
 ADVICE = (
@@ -57,7 +57,7 @@ def test_hosts(tree: Tree, python: Path) -> None:
     """From C and from Rust, on a copy that is installed and then moved."""
     install.rust()
     wheel = python.parents[1].glob("lib/*/site-packages/onnxruntime/capi/libonnxruntime.so.*")
-    runtimes = [next(wheel), *PREFIX.glob("lib/libonnxruntime.so")]
+    newest = next(wheel)
     with tempfile.TemporaryDirectory() as temporary:
         first, moved, model = (Path(temporary, name) for name in ("first", "moved", "small.onnx"))
         run("cmake", "--install", tree.folder, "--prefix", first)
@@ -65,6 +65,8 @@ def test_hosts(tree: Tree, python: Path) -> None:
         run(python, FOLDER / "tests/small_model.py", model)
         c_host = tree.folder / "integrations/onnxruntime/onnxruntime_host"
         rust_host = ("cargo", "run", "--locked", "--package", "askew-onnxruntime-host", "--")
-        for runtime in runtimes:
-            for host in ((c_host,), rust_host):
-                run(*host, runtime, library, model, env={"ORT_DISABLE_TELEMETRY": "1"})
+        quiet = {"ORT_DISABLE_TELEMETRY": "1"}
+        for runtime in (newest, *PREFIX.glob("lib/libonnxruntime.so")):
+            run(c_host, runtime, library, model, env=quiet)
+        # With the old runtime, any program on the ort crate crashes as it exits.
+        run(*rust_host, newest, library, model, env=quiet)
