@@ -20,6 +20,9 @@ def describe(packages: Iterable[str]) -> str:
 def _version(package: str) -> str:
     if package == "askew":
         return f"{askew.version()} ({askew.simd_target()})"
+    manifest = Path(__file__).parent / package / "Cargo.toml"  # Of a crate that is a peer.
+    if manifest.exists():
+        return str(re.findall(rf'{package} = {{ version = "=(.+?)"', manifest.read_text())[0])
     return GUESTS[package].version() if package in GUESTS else metadata.version(package)
 
 

@@ -10,8 +10,9 @@
 namespace askew::resize {
 namespace {
 
-// Longer lines would push one another out of the second-level cache.
-constexpr int64_t kMostLineBytes = 32 << 10;
+// Whole rows stream from memory fastest, but longer lines would push one another out of the
+// second-level cache.
+constexpr int64_t kMostLineBytes = 48 << 10;
 
 // Each band of an image that gets taller repeats a few rows of the one above.
 constexpr int64_t kLeastBandRows = 16;

@@ -15,6 +15,14 @@ enum class Arithmetic { kFixed, kFloat, kDouble };
 
 inline constexpr int kCodeBits = 6;
 
+// Those of a weight. A filter with more than four taps may have more.
+inline constexpr int kWeightBits = 14;
+
+// With more taps along an axis, the roundings of fixed-point weights could add up to half a code,
+// and those of a float32 sum would show.
+inline constexpr int32_t kMostFixedTaps = 96;
+inline constexpr int32_t kMostFloatTaps = 1024;
+
 // A kernel may touch this many bytes after a line, and one more pixel.
 inline constexpr int64_t kLineSlack = 64;
 
@@ -48,6 +56,7 @@ struct DownTask {
   int64_t size;  // In elements. At least Kernels::least_size.
   std::byte* to;
   Normaliser normaliser;  // For a tensor.
+  bool past_cache;        // A hint.
 };
 
 // Resamples lines. A *word* is one weight, or in fixed point those of two neighbouring taps.
@@ -79,6 +88,11 @@ struct CopyTask {
   int64_t count;
   int64_t channels;
   int64_t element_bytes;
+
+  bool is_dense(const Pixels& side) const {
+    return side.column_stride == channels * element_bytes &&
+           (channels == 1 || side.channel_stride == element_bytes);
+  }
 };
 
 // Each step shuffles kWindow bytes of a row, and stores as many, of which `advance` are right.
@@ -91,15 +105,28 @@ struct PickSteps {
   int64_t advance;
 };
 
+// Averages the blocks of two by two pixels in two dense rows, to the bits that the passes would
+// give.
+struct HalveTask {
+  static constexpr int64_t kLeastOutputs = 32;
+
+  const std::byte* upper;
+  const std::byte* lower;
+  std::byte* to;
+  int64_t outputs;
+  int64_t channels;  // 1, 3 or 4.
+};
+
 struct Kernels {
   Arithmetic arithmetic;
   int64_t least_size;
   void (*read)(const DownTask& task);  // From the input's type to a line.
   void (*across)(const AcrossTask& task);
   void (*write)(const DownTask& task);  // From lines to the output's type.
-  // These two may be null. The first gives false, and does nothing, unless it suits the layouts.
+  // These may be null. The first gives false, and does nothing, unless it suits the layouts.
   bool (*transpose)(const CopyTask& task);
   void (*pick)(const PickSteps& steps, const std::byte* from, std::byte* to);
+  void (*halve)(const HalveTask& task);
 };
 
 struct Formats {

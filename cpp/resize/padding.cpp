@@ -10,8 +10,8 @@ namespace askew::resize {
 void pad_side(const Problem& problem, const Framing& framing, int64_t side) {
   const warp::Image& tensor = framing.tensor;
   const warp::Region& photo = framing.photo;
-  const int32_t bottom = photo.top + photo.height;
-  const int32_t right = photo.left + photo.width;
+  const int32_t bottom = photo.bottom();
+  const int32_t right = photo.right();
   const FixedArray<warp::Region, kPaddedSides> sides = {{
       {.top = 0, .left = 0, .height = photo.top, .width = tensor.width},
       {.top = bottom, .left = 0, .height = tensor.height - bottom, .width = tensor.width},

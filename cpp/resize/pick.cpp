@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/repeat_row.h"
 #include "base/scratch.h"
 #include "resize/kernels.h"
 #include "resize/resize.h"
@@ -57,8 +58,10 @@ class RowPicker {
   }
 
   void pick(const std::byte* from, std::byte* to) const {
-    if (inputs_ == outputs_ && from_stride_ == cell_bytes_ && writes_dense_rows())
-      return copy(from, to);
+    if (inputs_ == outputs_ && from_stride_ == cell_bytes_ && writes_dense_rows()) {
+      std::memcpy(to, from, static_cast<size_t>(outputs_ * cell_bytes_));
+      return;
+    }
     if (pick_ != nullptr) pick_(steps_, from, to);
     switch (cell_bytes_) {
       case 1:
@@ -72,11 +75,6 @@ class RowPicker {
       default:
         return pick_rest<0>(from, to);
     }
-  }
-
-  // A dense row of the output.
-  void copy(const std::byte* from, std::byte* to) const {
-    std::memcpy(to, from, static_cast<size_t>(outputs_ * cell_bytes_));
   }
 
  private:
@@ -119,7 +117,9 @@ void pick_on_cpu(Context& context, const Problem& problem) {
   const int64_t height = problem.y.output;
   const int64_t width = problem.x.output;
   const int64_t bands = ceil_div(height, kBandRows);
-  const int64_t cycles = problem.images * problem.channels * height * width / 8 * bytes;
+  const int64_t cycles = problem.output_bytes() / 4;
+  // Rows are repeated only a few at a time, so going past the cache pays later than for a fill.
+  const bool past_cache = problem.output_bytes() > 4 * kMostCachedBytes;
 
   ScratchLayout layout;
   const int64_t rows_at = layout.add(height * kSizeOf<int32_t>);
@@ -145,13 +145,14 @@ void pick_on_cpu(Context& context, const Problem& problem) {
       const warp::Image output = problem.output[item / bands / planes];
       const int64_t plane = item / bands % planes;
       const int64_t top = item % bands * kBandRows;
-      for (int64_t y = top; y < std::min(top + kBandRows, height); ++y) {
+      const int64_t bottom = std::min(top + kBandRows, height);
+      for (int64_t y = top, end = top + 1; y < bottom; y = end++) {
         std::byte* const to = output.at(y, 0, plane * output.group_stride);
-        if (y > top && rows.pixels[y] == rows.pixels[y - 1] && picker.writes_dense_rows()) {
-          picker.copy(to - output.row_stride, to);
-        } else {
-          picker.pick(input.at(rows.pixels[y], 0, plane * input.group_stride), to);
-        }
+        picker.pick(input.at(rows.pixels[y], 0, plane * input.group_stride), to);
+        if (!picker.writes_dense_rows()) continue;
+        while (end < bottom && rows.pixels[end] == rows.pixels[y]) ++end;
+        if (end > y + 1)
+          repeat_row(to, width * output.column_stride, output.row_stride, end - y - 1, past_cache);
       }
     };
     executor.parallel_for(problem.images * planes * bands, executor.workers_for(cycles), pick_band);

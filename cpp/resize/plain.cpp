@@ -1,7 +1,7 @@
 // The kernels as ordinary loops: for float64, for what is rare, and for the scalar target.
 #include <algorithm>
 #include <cstring>
-#include <type_traits>
+#include <utility>
 
 #include "base/fixed_array.h"
 #include "resize/kernels.h"
@@ -53,7 +53,7 @@ void across(const AcrossTask& task) {
 
 template <class Real>
 Kernels kernels_in(const Formats& formats, Arithmetic arithmetic) {
-  Kernels kernels{arithmetic, 1, nullptr, across<Real>, nullptr, nullptr, nullptr};
+  Kernels kernels{arithmetic, 1, nullptr, across<Real>, nullptr, nullptr, nullptr, nullptr};
   with_pixel_of(formats.input, [&]<class T>(T /*type*/) {
     if constexpr (sizeof(T) <= sizeof(Real)) {
       kernels.read = down<T, Real, Real, false>;
@@ -67,6 +67,7 @@ Kernels kernels_in(const Formats& formats, Arithmetic arithmetic) {
   return kernels;
 }
 
+// kBytes is the size of an element, or 0 for any.
 template <size_t kBytes>
 void copy_each(const CopyTask& given) {
   const CopyTask task = given;  // A copy, which no store can change.
@@ -74,7 +75,8 @@ void copy_each(const CopyTask& given) {
     const std::byte* const from = task.from.data + c * task.from.channel_stride;
     std::byte* const to = task.to.data + c * task.to.channel_stride;
     for (int64_t x = 0; x < task.count; ++x) {
-      std::memcpy(to + x * task.to.column_stride, from + x * task.from.column_stride, kBytes);
+      std::memcpy(to + x * task.to.column_stride, from + x * task.from.column_stride,
+                  kBytes != 0 ? kBytes : static_cast<size_t>(task.element_bytes));
     }
   }
 }
@@ -88,25 +90,25 @@ Kernels plain_kernels(const Formats& formats, Arithmetic arithmetic) {
 
 void copy_pixels(const Kernels& kernels, CopyTask task) {
   const int64_t bytes = task.element_bytes;
-  const auto is_dense = [&](const Pixels& side) {
-    return side.column_stride == task.channels * bytes &&
-           (task.channels == 1 || side.channel_stride == bytes);
-  };
   if (task.from.channel_stride == -bytes || task.to.channel_stride == -bytes) {
     for (Pixels* side : {&task.from, &task.to}) {
       side->data += (task.channels - 1) * side->channel_stride;
       side->channel_stride = -side->channel_stride;
     }
   }
-  if (is_dense(task.from) && is_dense(task.to)) {
+  if (task.is_dense(task.from) && task.is_dense(task.to)) {
     std::memcpy(task.to.data, task.from.data,
                 static_cast<size_t>(task.count * task.channels * bytes));
     return;
   }
   if (kernels.transpose != nullptr && kernels.transpose(task)) return;
-  if (bytes == 1) return copy_each<1>(task);
-  if (bytes == 2) return copy_each<2>(task);
-  (bytes == 4 ? copy_each<4> : copy_each<8>)(task);
+  if (task.from.channel_stride == bytes && task.to.channel_stride == bytes) {
+    task.element_bytes *= std::exchange(task.channels, 1);  // Pixels move whole.
+  }
+  if (task.element_bytes == 1) return copy_each<1>(task);
+  if (task.element_bytes == 2) return copy_each<2>(task);
+  if (task.element_bytes == 3) return copy_each<3>(task);
+  (task.element_bytes == 4 ? copy_each<4> : copy_each<0>)(task);
 }
 
 }  // namespace askew::resize

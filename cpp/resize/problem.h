@@ -80,6 +80,10 @@ struct Problem {
   static Problem check(const View& image, const TensorOptions& options, const View& output,
                        const View* matrix, Device device);
 
+  int64_t output_bytes() const {
+    return images * channels * y.output * x.output * size_of(output_type);
+  }
+
   // Whether each output is some input, bit for bit.
   bool only_copies() const {
     return !framing && y.filter == Filter::kNearest && x.filter == Filter::kNearest;

@@ -12,7 +12,7 @@ constexpr double kLeastScaleForFineWeights = 4;
 
 int32_t weight_bits_of(const Axis& axis) {
   const bool wide = axis.filter == Filter::kWideLinear || axis.filter == Filter::kWideCubic;
-  return wide && axis.scale >= kLeastScaleForFineWeights ? 16 : 14;
+  return wide && axis.taps > 4 && axis.scale >= kLeastScaleForFineWeights ? 16 : kWeightBits;
 }
 
 // Takes the weights that an Axis gives.

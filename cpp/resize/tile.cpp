@@ -2,10 +2,13 @@
 // they are read if the image gets shorter, and otherwise as they are written.
 #include "resize/tile.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 
+#include "base/repeat_row.h"
 #include "base/scratch.h"
 
 namespace askew::resize {
@@ -16,6 +19,10 @@ constexpr int32_t kFinishedLines = 8;
 
 bool is_interleaved(const warp::Image& image) {
   return std::abs(image.group_stride) < std::abs(image.column_stride);
+}
+
+bool halves(const Axis& axis) {
+  return axis.filter == Filter::kLinear && axis.input == 2 * axis.output;
 }
 
 constexpr RowTaps only(int64_t row) { return {static_cast<int32_t>(row), 1, nullptr, 0}; }
@@ -49,10 +56,24 @@ class TileFilter {
       const auto count =
           static_cast<int32_t>(std::min<int64_t>(kLinesTogether, tile_.rows.end - top));
       for (int32_t i = 0; i < count; ++i) {
-        read(y_.reach({top + i, top + i + 1}), y_.row_taps(top + i), unresampled(0, i));
+        read(y_.row_taps(top + i), unresampled(0, i));
       }
       finish(0, count);
       for (int32_t i = 0; i < count; ++i) write(only(i), top + i);
+    }
+  }
+
+  bool can_halve() const {
+    return kernels_.halve != nullptr && halves(problem_.y) && halves(problem_.x) &&
+           route_.reads_in_place && route_.writes_in_place && !route_.splits &&
+           route_.channels <= 4 && route_.channels != 2 &&
+           tile_.columns.size() >= HalveTask::kLeastOutputs;
+  }
+
+  void halve() const {
+    for (int64_t row = tile_.rows.begin; row < tile_.rows.end; ++row) {
+      kernels_.halve({input_.at(2 * row, 0), input_.at(2 * row + 1, 0), output_.at(row, 0),
+                      tile_.columns.size(), route_.channels});
     }
   }
 
@@ -64,7 +85,7 @@ class TileFilter {
         const auto count = static_cast<int32_t>(std::min<int64_t>(kLinesTogether, rows.end - next));
         const auto slot = static_cast<int32_t>((next - rows.begin) % kFinishedLines);
         for (int32_t i = 0; i < count; ++i, ++next) {
-          read({next, next + 1}, only(next), unresampled(slot, i));
+          read(only(next), unresampled(slot, i));
         }
         finish(slot, count);
       }
@@ -93,15 +114,17 @@ class TileFilter {
     return keeps_width() ? resampled(slot, index) : line(space_.wide, index);
   }
 
-  // The taps are among `rows`, which never move back from one call to the next.
-  void read(Range rows, const RowTaps& taps, std::byte* to) {
+  void read(const RowTaps& taps, std::byte* to) {
     const int64_t size = reach_.size() * route_.channels;
     if (route_.reads_in_place && size >= kernels_.least_size) {
-      kernels_.read({{input_.data, input_.row_stride, Rows::kNoRing}, taps, size, to, {}});
+      kernels_.read({{input_.data, input_.row_stride, Rows::kNoRing}, taps, size, to, {}, false});
       return;
     }
     const int32_t mask = space_.gathered_rows - 1;
-    for (int64_t row = std::max(rows.begin, gathered_end_); row < rows.end; ++row) {
+    if (taps.first < gathered_.begin || taps.first > gathered_.end)
+      gathered_ = {taps.first, taps.first};
+    for (; gathered_.end < taps.first + taps.count; ++gathered_.end) {
+      const int64_t row = gathered_.end;
       copy_pixels(kernels_, {{input_.at(row, 0), input_.column_stride, input_.group_stride},
                              {line(space_.gathered, row & mask), route_.channels * input_bytes_,
                               input_bytes_},
@@ -109,12 +132,13 @@ class TileFilter {
                              route_.channels,
                              input_bytes_});
     }
-    gathered_end_ = rows.end;
+    gathered_.begin = taps.first;
     kernels_.read({{line(space_.gathered, 0), space_.gathered.pitch, mask},
                    taps,
                    std::max(size, kernels_.least_size),
                    to,
-                   {}});
+                   {},
+                   false});
   }
 
   void finish(int32_t slot, int32_t count) {
@@ -151,7 +175,8 @@ class TileFilter {
            taps,
            std::max(size, kernels_.least_size),
            in_place ? output_.at(row, 0, c * output_.group_stride) : line(space_.scattered, c),
-           problem_.framing ? problem_.framing->normaliser(tile_.channel + c) : Normaliser()});
+           problem_.framing ? problem_.framing->normaliser(tile_.channel + c) : Normaliser(),
+           in_place && route_.past_cache});
     }
     if (in_place) return;
     copy_pixels(kernels_, {{line(space_.scattered, 0), together * output_bytes_,
@@ -175,7 +200,7 @@ class TileFilter {
   AcrossTask across_;
   int64_t input_bytes_;
   int64_t output_bytes_;
-  int64_t gathered_end_ = 0;
+  Range gathered_;  // The input's rows that are in the ring.
 };
 
 }  // namespace
@@ -195,6 +220,7 @@ Route Route::of(const Problem& problem) {
       !planar && (problem.framing || route.reversed || output.group_stride != output_bytes);
   route.writes_in_place =
       output.column_stride == (route.splits ? 1 : route.channels) * output_bytes;
+  route.past_cache = problem.output_bytes() > kMostCachedBytes;
   return route;
 }
 
@@ -238,8 +264,13 @@ Workspace Workspace::of(const Problem& problem, const Kernels& kernels, const Ro
 
 void filter_tile(const Plan& plan, const Tile& tile, std::byte* scratch) {
   TileFilter filter(plan, tile, scratch);
-  if (plan.problem.y.output > plan.problem.y.input) return filter.go_across_then_blend();
-  filter.blend_then_go_across();
+  if (filter.can_halve()) return filter.halve();
+  if (plan.problem.y.output > plan.problem.y.input) {
+    filter.go_across_then_blend();
+  } else {
+    filter.blend_then_go_across();
+  }
+  if (plan.route.past_cache) hwy::FlushStream();
 }
 
 }  // namespace askew::resize

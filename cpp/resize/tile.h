@@ -18,6 +18,7 @@ struct Route {
   bool reads_in_place;
   bool splits;  // Lines are taken apart into planes before they are written.
   bool writes_in_place;
+  bool past_cache;  // The output is too large to stay there.
 
   static Route of(const Problem& problem);
 };

@@ -143,8 +143,10 @@ __device__ Values<Real> blend(const Pass<Real>& pass, const std::byte* corner,
   const warp::Image& input = pass.input.first;
   Values<Real> sums;
   for (Real& sum : sums) sum = -Real{0};
+#pragma unroll 1
   for (auto j = static_cast<int32_t>(rows.begin); j < rows.end; ++j) {
     const Real down = pass.y.weight(y, j);
+#pragma unroll 2
     for (auto i = static_cast<int32_t>(columns.begin); i < columns.end; ++i) {
       const Real weight = down * pass.x.weight(x, i);
       const std::byte* const pixel = corner + (j * input.row_stride + i * input.column_stride);
@@ -184,7 +186,7 @@ __device__ Values<Real> sample(const Pass<Real>& pass, const Turn& turn, int32_t
 }
 
 template <class T, bool kLong>
-__global__ void __launch_bounds__(cuda::kBlockThreads, 1) blend_kernel(const Pass<RealOf<T>> pass) {
+__global__ void __launch_bounds__(cuda::kBlockThreads, 2) blend_kernel(const Pass<RealOf<T>> pass) {
   const int64_t threads = pass.threads();
   for (int64_t i = cuda::first_thread(); i < threads; i += cuda::all_threads()) {
     const Turn turn(pass, i);
@@ -194,20 +196,14 @@ __global__ void __launch_bounds__(cuda::kBlockThreads, 1) blend_kernel(const Pas
     Values<RealOf<T>> values{};
     if (!bare) values = sample<T, kLong>(pass, turn, y, x);
     const warp::Image output = pass.output[turn.image];
+#pragma unroll
     for (int c = 0; c < kChannelsEach; ++c) {
+      if (turn.channel + c >= pass.channels) break;
       if (pass.frames)
         values[c] = bare ? pass.block.padding[c] : pass.block.normaliser[c](values[c]);
-    }
-    const auto put = [&](int c, RealOf<T> value) {
-      if (turn.channel + c >= pass.channels) return;
       store(output.at(turn.row, turn.column, (turn.channel + c) * output.group_stride),
-            pass.output_type, value);
-    };
-    static_assert(kChannelsEach == 4);  // A loop this long would not be unrolled.
-    put(0, values[0]);
-    put(1, values[1]);
-    put(2, values[2]);
-    put(3, values[3]);
+            pass.output_type, values[c]);
+    }
   }
 }
 

@@ -16,6 +16,7 @@ askew_add_example(warp LINK askew_shared)
 askew_add_example(geometry LINK askew_shared)
 askew_add_example(grid_sample LINK askew_shared)
 askew_add_example(heatmap LINK askew_shared)
+askew_add_example(resize LINK askew_shared)
 askew_add_example(host_pool LINK askew_static Threads::Threads)
 
 # This one takes only the headers, and is told where the library is.

@@ -37,6 +37,10 @@ def test_the_page_on_shapes():
     assert run_python(code_of("shapes.md") + "print(faces.shape)") == "(1, 3, 112, 112)"
 
 
+def test_the_page_on_resizing():
+    assert run_python(code_of("resize.md") + "print(thumbnail.shape)") == "(90, 160, 3)"
+
+
 def test_the_page_on_warps():
     assert run_python(code_of("warp.md") + "print(batch.shape)") == "(3, 3, 48, 480)"
 

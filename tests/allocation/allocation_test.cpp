@@ -192,6 +192,23 @@ TEST_CASE("repeated calls from a heatmap to shapes on the photo allocate nothing
   });
 }
 
+TEST_CASE("repeated resizing allocates nothing") {
+  const Context owner = make_cpu_context(1);
+  const Tensor input = make_tensor(owner, ASKEW_DTYPE_UINT8, {1, 300, 400, 3});
+  const Tensor output = make_tensor(owner, ASKEW_DTYPE_UINT8, {1, 500, 500, 3});
+  const Tensor photo = make_view(input.get(), 0, {300, 400, 3});
+  const Tensor tensor = make_tensor(owner, ASKEW_DTYPE_FLOAT32, {3, 500, 500});
+  askew_resize_options resize = ASKEW_RESIZE_OPTIONS_INIT;
+  askew_image_to_tensor_options framing = ASKEW_IMAGE_TO_TENSOR_OPTIONS_INIT;
+  resize.size[0] = resize.size[1] = framing.size[0] = framing.size[1] = 500;
+  resize.interpolation = ASKEW_INTERPOLATION_NEAREST;
+  framing.fit = ASKEW_FIT_LETTERBOX;
+  check_warm_calls([&](const Context& context) {
+    must(askew_resize(context.get(), input.get(), &resize, output.get()));
+    return askew_image_to_tensor(context.get(), photo.get(), &framing, tensor.get(), nullptr);
+  });
+}
+
 // On a new context each time.
 void check_shortages(Operation& operation) {
   const Results want = operation.results(make_cpu_context(1));

@@ -15,6 +15,7 @@ mod ndarray;
 mod pool;
 #[cfg(feature = "rayon")]
 mod rayon;
+mod resize;
 mod roi;
 mod shapes;
 mod support;

@@ -1,0 +1,1 @@
+askew_add_suite(resize CONFORMANCE resize_test.cpp)
