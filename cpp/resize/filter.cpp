@@ -49,8 +49,8 @@ void filter_on_cpu(Context& context, const Problem& problem) {
                    std::max(problem.y.taps, problem.x.taps)});
   const Route route = Route::of(problem);
   ScratchLayout tables;
-  TapTable y(problem.y, kernels.arithmetic, 1, tables);
-  TapTable x(problem.x, kernels.arithmetic, kGroup, tables);
+  TapTable y(problem.y, kernels.arithmetic, 1, false, tables);
+  TapTable x(problem.x, kernels.arithmetic, kGroup, route.skips, tables);
 
   int workers = context.executor().workers_for(cycles_of(problem, kernels.arithmetic));
   int64_t width = tile_width(problem, route, kernels.arithmetic);

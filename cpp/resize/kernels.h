@@ -13,6 +13,11 @@ namespace askew::resize {
 // What lines and weights hold. A fixed-point line has int16_t codes with kCodeBits after the point.
 enum class Arithmetic { kFixed, kFloat, kDouble };
 
+constexpr int64_t element_bytes(Arithmetic arithmetic) {
+  if (arithmetic == Arithmetic::kFixed) return 2;
+  return arithmetic == Arithmetic::kFloat ? 4 : 8;
+}
+
 inline constexpr int kCodeBits = 6;
 
 // Those of a weight. A filter with more than four taps may have more.

@@ -65,14 +65,16 @@ class Writer {
 
 }  // namespace
 
-TapTable::TapTable(const Axis& axis, Arithmetic arithmetic, int32_t group, ScratchLayout& layout)
+TapTable::TapTable(const Axis& axis, Arithmetic arithmetic, int32_t group, bool packed,
+                   ScratchLayout& layout)
     : axis_(axis),
       arithmetic_(arithmetic),
       group_(group),
+      packed_(packed),
       words_(arithmetic == Arithmetic::kFixed ? (axis.taps + 1) / 2 : axis.taps),
       word_bytes_(arithmetic == Arithmetic::kDouble ? 8 : 4),
       weight_bits_(weight_bits_of(axis)),
-      first_offset_(layout.add(round_up(axis.output, group) * kSizeOf<int32_t>)),
+      first_offset_(layout.add(round_up(axis.output, group) * (packed ? 2 : 1) * kSizeOf<int32_t>)),
       weights_offset_(layout.add(round_up(axis.output, group) * output_bytes())) {}
 
 void TapTable::fill(std::byte* scratch) {
@@ -85,7 +87,11 @@ void TapTable::fill(std::byte* scratch) {
   if (arithmetic_ == Arithmetic::kDouble) fill_as<double>();
   std::fill(first_ + axis_.output, first_ + outputs, first_[axis_.output - 1]);
   if (group_ == 1) return;
-  for (int64_t x = 0; x < outputs; x += 4) spread_ = std::max(spread_, first_[x + 3] - first_[x]);
+  first_in_line_ = packed_ ? first_ + outputs : first_;
+  for (int32_t x = 0; packed_ && x < outputs; ++x) first_in_line_[x] = x * axis_.taps;
+  for (int64_t x = 0; x < outputs; x += 4) {
+    spread_ = std::max(spread_, first_in_line_[x + 3] - first_in_line_[x]);
+  }
 }
 
 template <class Weight>
@@ -115,7 +121,7 @@ RowTaps TapTable::row_taps(int64_t output) const {
 AcrossTask TapTable::across_task(Range outputs) const {
   AcrossTask task{};
   task.outputs = static_cast<int32_t>(outputs.size());
-  task.first = first_ + outputs.begin;
+  task.first = first_in_line_ + outputs.begin;
   task.weights = weights_ + outputs.begin * output_bytes();
   task.words = words_;
   task.weight_bits = weight_bits_;

@@ -10,20 +10,18 @@
 
 namespace askew::resize {
 
-constexpr int64_t element_bytes(Arithmetic arithmetic) {
-  if (arithmetic == Arithmetic::kFixed) return 2;
-  return arithmetic == Arithmetic::kFloat ? 4 : 8;
-}
-
 class TapTable {
  public:
   // Takes its place in `layout`. The weights are [outputs / group, words, group], where `group` is
   // 1 down the rows and kGroup across them. Outputs that fill up the last group weigh 0.
-  TapTable(const Axis& axis, Arithmetic arithmetic, int32_t group, ScratchLayout& layout);
+  // Lines that are `packed` have only the taps, one output's after another's.
+  TapTable(const Axis& axis, Arithmetic arithmetic, int32_t group, bool packed,
+           ScratchLayout& layout);
 
   void fill(std::byte* scratch);
 
-  int32_t first(int64_t output) const { return first_[output]; }
+  // The first tap of each output from this one on.
+  const int32_t* firsts(int64_t output) const { return first_ + output; }
 
   // The pixels that some outputs read.
   Range reach(Range outputs) const {
@@ -47,6 +45,7 @@ class TapTable {
   Axis axis_;
   Arithmetic arithmetic_;
   int32_t group_;
+  bool packed_;
   int32_t words_;
   int64_t word_bytes_;
   int32_t weight_bits_;
@@ -54,6 +53,7 @@ class TapTable {
   int64_t first_offset_;
   int64_t weights_offset_;
   int32_t* first_ = nullptr;
+  int32_t* first_in_line_ = nullptr;
   std::byte* weights_ = nullptr;
 };
 

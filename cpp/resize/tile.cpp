@@ -5,27 +5,31 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
-#include <bit>
-#include <cstdlib>
-
-#include "base/repeat_row.h"
-#include "base/scratch.h"
+#include <cstring>
 
 namespace askew::resize {
 namespace {
-
-// An image that gets taller has at most 4 taps, and lines are finished 4 at a time.
-constexpr int32_t kFinishedLines = 8;
-
-bool is_interleaved(const warp::Image& image) {
-  return std::abs(image.group_stride) < std::abs(image.column_stride);
-}
 
 bool halves(const Axis& axis) {
   return axis.filter == Filter::kLinear && axis.input == 2 * axis.output;
 }
 
 constexpr RowTaps only(int64_t row) { return {static_cast<int32_t>(row), 1, nullptr, 0}; }
+
+// Packs a run of `bytes` from each of the pixels that are listed. Unless kMoved is 0, each but the
+// last is moved as kMoved bytes. That ends before the next run does.
+template <size_t kMoved>
+void pack_runs(const std::byte* from, const int32_t* first, int64_t count, int64_t pixel_bytes,
+               int64_t bytes, std::byte* to) {
+  const int64_t origin = first[0] * pixel_bytes;
+  const int64_t fast = kMoved == 0 ? 0 : count - 1;
+#pragma GCC unroll 4
+  for (int64_t x = 0; x < fast; ++x)
+    std::memcpy(to + x * bytes, from + (first[x] * pixel_bytes - origin), kMoved);
+  for (int64_t x = fast; x < count; ++x)
+    std::memcpy(to + x * bytes, from + (first[x] * pixel_bytes - origin),
+                static_cast<size_t>(bytes));
+}
 
 class TileFilter {
  public:
@@ -34,6 +38,7 @@ class TileFilter {
         kernels_(plan.kernels),
         route_(plan.route),
         y_(plan.y),
+        x_(plan.x),
         space_(plan.workspace),
         tile_(tile),
         scratch_(scratch),
@@ -114,23 +119,35 @@ class TileFilter {
     return keeps_width() ? resampled(slot, index) : line(space_.wide, index);
   }
 
+  void gather(std::byte* row, std::byte* to) const {
+    const int64_t pixel_bytes = route_.channels * input_bytes_;
+    if (!route_.skips) {
+      copy_pixels(kernels_, {{row, input_.column_stride, input_.group_stride},
+                             {to, pixel_bytes, input_bytes_},
+                             reach_.size(),
+                             route_.channels,
+                             input_bytes_});
+      return;
+    }
+    const int64_t bytes = problem_.x.taps * pixel_bytes;
+    auto* pack = pack_runs<0>;
+    if (bytes <= 64) pack = pack_runs<64>;
+    if (bytes <= 32) pack = pack_runs<32>;
+    if (bytes <= 16) pack = pack_runs<16>;
+    pack(row, x_.firsts(tile_.columns.begin), tile_.columns.size(), pixel_bytes, bytes, to);
+  }
+
   void read(const RowTaps& taps, std::byte* to) {
-    const int64_t size = reach_.size() * route_.channels;
+    const int64_t size =
+        (route_.skips ? tile_.columns.size() * problem_.x.taps : reach_.size()) * route_.channels;
     if (route_.reads_in_place && size >= kernels_.least_size) {
       kernels_.read({{input_.data, input_.row_stride, Rows::kNoRing}, taps, size, to, {}, false});
       return;
     }
     const int32_t mask = space_.gathered_rows - 1;
-    if (taps.first < gathered_.begin || taps.first > gathered_.end)
-      gathered_ = {taps.first, taps.first};
+    if (taps.first < gathered_.begin || taps.first > gathered_.end) gathered_.end = taps.first;
     for (; gathered_.end < taps.first + taps.count; ++gathered_.end) {
-      const int64_t row = gathered_.end;
-      copy_pixels(kernels_, {{input_.at(row, 0), input_.column_stride, input_.group_stride},
-                             {line(space_.gathered, row & mask), route_.channels * input_bytes_,
-                              input_bytes_},
-                             reach_.size(),
-                             route_.channels,
-                             input_bytes_});
+      gather(input_.at(gathered_.end, 0), line(space_.gathered, gathered_.end & mask));
     }
     gathered_.begin = taps.first;
     kernels_.read({{line(space_.gathered, 0), space_.gathered.pitch, mask},
@@ -191,6 +208,7 @@ class TileFilter {
   const Kernels& kernels_;
   const Route& route_;
   const TapTable& y_;
+  const TapTable& x_;
   const Workspace& space_;
   const Tile& tile_;
   std::byte* scratch_;
@@ -204,63 +222,6 @@ class TileFilter {
 };
 
 }  // namespace
-
-Route Route::of(const Problem& problem) {
-  const warp::Image& input = problem.input.first;
-  const warp::Image& output = problem.output.first;
-  const int64_t input_bytes = size_of(problem.input_type);
-  const int64_t output_bytes = size_of(problem.output_type);
-  Route route{};
-  route.channels = is_interleaved(input) || is_interleaved(output) ? problem.channels : 1;
-  const bool planar = route.channels == 1;
-  route.reversed = !planar && input.group_stride == -input_bytes;
-  route.reads_in_place = input.column_stride == route.channels * input_bytes &&
-                         (planar || std::abs(input.group_stride) == input_bytes);
-  route.splits =
-      !planar && (problem.framing || route.reversed || output.group_stride != output_bytes);
-  route.writes_in_place =
-      output.column_stride == (route.splits ? 1 : route.channels) * output_bytes;
-  route.past_cache = problem.output_bytes() > kMostCachedBytes;
-  return route;
-}
-
-Workspace Workspace::of(const Problem& problem, const Kernels& kernels, const Route& route,
-                        int64_t width) {
-  // An odd number of cache lines, so that lines do not contend for the same sets.
-  const auto pitch_of = [&](int64_t pixels, int64_t channels, int64_t bytes) {
-    const Checked most =
-        (Checked(pixels + 1) * channels + kernels.least_size) * bytes + kLineSlack + 2 * kCacheLine;
-    return most.overflowed() ? most.value() : ((most.value() / kCacheLine - 1) | 1) * kCacheLine;
-  };
-  ScratchLayout layout;
-  const auto part = [&](int64_t lines, int64_t pitch) {
-    return Part{layout.add(Checked(lines) * pitch), pitch};
-  };
-  const Axis& x = problem.x;
-  const int64_t reach = std::min<int64_t>(
-      x.input, static_cast<int64_t>(static_cast<double>(width) * x.scale) + x.taps + 2);
-  const int64_t outputs = round_up(width, kGroup);
-  const int64_t bytes = element_bytes(kernels.arithmetic);
-  const int64_t planes = route.splits ? route.channels : 1;
-  const int64_t together = route.splits ? 1 : route.channels;
-
-  Workspace space{};
-  // Even rows that could be read in place are gathered if a tile has too few of their elements.
-  const int64_t gathered =
-      route.reads_in_place ? std::min(reach, kernels.least_size / route.channels) : reach;
-  const bool gathers =
-      !route.reads_in_place || x.taps < ceil_div(kernels.least_size, route.channels);
-  space.gathered_rows = static_cast<int32_t>(std::bit_ceil(static_cast<uint32_t>(problem.y.taps)));
-  space.gathered = part(gathers ? space.gathered_rows : 0,
-                        pitch_of(gathered, route.channels, size_of(problem.input_type)));
-  space.wide = part(kLinesTogether, pitch_of(reach, route.channels, bytes));
-  space.mixed = part(route.splits ? kLinesTogether : 0, pitch_of(outputs, route.channels, bytes));
-  space.plane_pitch = pitch_of(outputs, together, bytes);
-  space.finished = part(kFinishedLines, (Checked(planes) * space.plane_pitch).value());
-  space.scattered = part(planes, pitch_of(outputs, together, size_of(problem.output_type)));
-  space.bytes = layout.bytes();
-  return space;
-}
 
 void filter_tile(const Plan& plan, const Tile& tile, std::byte* scratch) {
   TileFilter filter(plan, tile, scratch);

@@ -258,6 +258,17 @@ TEST_CASE("long axes and extreme ratios match the reference") {
   }
 }
 
+TEST_CASE("taps that lie far apart match the reference") {
+  for_each_trial(on_cpu() ? 60 : 6, [](Random& random) {
+    const int64_t width = random.integer(1, 20);
+    const Dims shape = {1, random.pick({1, 3, 4, 9}), 3,
+                        width * random.integer(6, 24) + random.integer(0, 5)};
+    const askew_dtype dtype = random.pick(kPixels);
+    const Resize resize{random.integer(1, 5), width, random.pick({kLinear, kCubic})};
+    check_resize(random_image(shape, dtype, random), resize, dtype, Layout::kChannelsLast);
+  });
+}
+
 TEST_CASE("the layout changes no bit") {
   for_each_trial(on_cpu() ? 40 : 8, [](Random& random) {
     const askew_dtype dtype = random.pick({kUint8, kFloat32});
