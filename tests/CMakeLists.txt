@@ -22,6 +22,7 @@ askew_add_test_library(askew_reference ${references})
 target_compile_options(askew_reference PRIVATE -ffp-contract=off)
 askew_add_test_library(askew_test_support
   support/array.cpp
+  support/catalogue.cpp
   support/child.cpp
   support/device.cpp
   support/dtype.cpp
@@ -76,8 +77,27 @@ endforeach()
 set_property(TEST bad_simd APPEND PROPERTY ENVIRONMENT ASKEW_SIMD=mmx)
 
 askew_add_cpu_executable(allocation_tests askew_static
-  allocation/allocation_test.cpp allocation/allocator.cpp)
+  allocation/allocation_test.cpp allocation/allocator.cpp allocation/operators_test.cpp)
+target_link_libraries(allocation_tests PRIVATE ${CMAKE_DL_LIBS})
 askew_add_test(allocation allocation_tests)
+askew_add_slow_test(allocation allocation_tests)
+
+askew_add_cpu_executable(extent_tests askew_shared runtime/extent_test.cpp)
+target_link_libraries(extent_tests PRIVATE askew_suite_main)
+askew_add_test_for_each_target(extent extent_tests)
+askew_add_slow_test(extent extent_tests)
+# Two of its tensors at a time are enough for most machines' memory.
+set_tests_properties(extent.slow PROPERTIES RUN_SERIAL ON)
+
+# A sanitizer keeps memory of its own for each library and thread that there has been.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT sanitized)
+  add_executable(reload_tests runtime/reload_test.cpp)
+  askew_configure_test_target(reload_tests -O0)
+  target_compile_definitions(reload_tests PRIVATE ASKEW_LIBRARY="$<TARGET_FILE:askew_shared>")
+  target_link_libraries(reload_tests PRIVATE askew_catch2 ${CMAKE_DL_LIBS})
+  add_dependencies(reload_tests askew_shared)
+  askew_add_test(reload reload_tests)
+endif()
 
 add_subdirectory(abi)
 

@@ -40,6 +40,20 @@ function(askew_add_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${ASKEW_SKIP_RETURN_CODE} TIMEOUT 900)
 endfunction()
 
+# As NAME.TARGET. The executable has askew_suite_main, which skips a target that the machine lacks.
+function(askew_add_test_for_each_target name executable)
+  foreach(target IN LISTS ASKEW_SIMD_TARGETS)
+    askew_add_test(${name}.${target} ${executable})
+    set_tests_properties(${name}.${target} PROPERTIES ENVIRONMENT ASKEW_SIMD=${target})
+  endforeach()
+endfunction()
+
+# The test cases that are tagged [.slow], as NAME.slow.
+function(askew_add_slow_test name executable)
+  askew_add_test(${name}.slow ${executable} "[slow]")
+  set_tests_properties(${name}.slow PROPERTIES LABELS slow)
+endfunction()
+
 # askew_add_suite(NAME [SUPPORT files...] CONFORMANCE files... [CPU files...] [HAS_SLOW])
 #
 # Call it from NAME/suite.cmake, beside the files. SUPPORT files hold no test case, and are optimised.
@@ -59,15 +73,9 @@ function(askew_add_suite name)
   set_property(GLOBAL APPEND PROPERTY ASKEW_SUITES ${name})
   askew_add_cpu_executable(${name}_tests askew_shared ${suite_CPU})
   target_link_libraries(${name}_tests PRIVATE ${name}_conformance askew_suite_main)
-
   add_dependencies(askew_cpu_suites ${name}_tests)
-
-  foreach(target IN LISTS ASKEW_SIMD_TARGETS)
-    askew_add_test(${name}.${target} ${name}_tests)
-    set_tests_properties(${name}.${target} PROPERTIES ENVIRONMENT ASKEW_SIMD=${target})
-  endforeach()
+  askew_add_test_for_each_target(${name} ${name}_tests)
   if(suite_HAS_SLOW)
-    askew_add_test(${name}.slow ${name}_tests "[slow]")
-    set_tests_properties(${name}.slow PROPERTIES LABELS slow)
+    askew_add_slow_test(${name} ${name}_tests)
   endif()
 endfunction()

@@ -1,8 +1,7 @@
 // When the library allocates, and what it does when it cannot.
 #include <array>
-#include <functional>
 
-#include "allocation/allocator.h"
+#include "allocation/shortage.h"
 #include "conv/call.h"
 #include "deform_conv/backward_call.h"
 #include "deform_conv/call.h"
@@ -24,62 +23,15 @@ DeformConv make_case() {
   return deform_conv::random_case({.channels = 16, .outputs = 16, .image = {48, 48}}, random);
 }
 
-allocator::Counts allocated_by(const auto& work) {
-  const allocator::Counts before = allocator::counts();
-  work();
-  const allocator::Counts after = allocator::counts();
-  return {after.allocations - before.allocations, after.bytes - before.bytes,
-          after.live - before.live};
-}
-
-// Memory that runs out after a set number of allocations, for the length of one call.
-class Shortage {
- public:
-  explicit Shortage(int64_t allowance) : allowance_(allowance) {}
-
-  // Whether `call` succeeded. It may fail only for lack of memory, and then must say so.
-  bool lets_through(const auto& call) {
-    allocator::fail_after(allowance_);
-    const askew_status status = call();
-    struck_ = allocator::stop_failing();
-    if (status != ASKEW_OK) {
-      CHECK(struck_);
-      CHECK(fails(status, ASKEW_ERROR_OUT_OF_MEMORY, {"memory"}));
-    }
-    return status == ASKEW_OK;
-  }
-
-  [[nodiscard]] bool struck() const { return struck_; }
-
- private:
-  int64_t allowance_;
-  bool struck_ = false;
-};
-
-// Runs `attempt` with memory running out at its first allocation, then its second, and so on until
-// it has enough. It must free all that it makes.
-void fail_each_allocation(const std::function<void(Shortage&)>& attempt) {
-  for (int64_t allowance = 0;; ++allowance) {
-    INFO("after " << allowance << " allocations");
-    Shortage shortage(allowance);
-    // The first round lets Catch2 and the library make what they keep for good.
-    attempt(shortage);
-    const int64_t leaked = allocated_by([&] { attempt(shortage); }).live;
-    REQUIRE(leaked == 0);
-    if (shortage.struck()) continue;
-    REQUIRE(allowance > 0);
-    return;
-  }
-}
-
 // The same, for a function that makes a handle.
 template <class Owner>
 void fail_each_allocation_of(const auto& create) {
-  fail_each_allocation([&](Shortage& shortage) {
+  const int64_t allocations = fail_each_allocation([&](Shortage& shortage) {
     Owner handle;
     const bool made = shortage.lets_through([&] { return create(Out(handle)); });
     CHECK(made == (handle != nullptr));
   });
+  CHECK(allocations > 0);
 }
 
 TEST_CASE("a repeated call allocates nothing") {
@@ -99,17 +51,6 @@ TEST_CASE("a repeated call allocates nothing") {
   CHECK(allocated_by(calls).allocations > 0);
   for (int round = 0; round < 5; ++round) CHECK(allocated_by(calls).allocations == 0);
   if (hosted && threads > 1) CHECK(loop.entries() > 0);
-}
-
-// `run(context)` returns a status.
-void check_warm_calls(const auto& run) {
-  for (const int32_t threads : {1, 4}) {
-    const Context context = make_cpu_context(threads);
-    must(run(context));
-    for (int round = 0; round < 2; ++round) {
-      CHECK(allocated_by([&] { must(run(context)); }).allocations == 0);
-    }
-  }
 }
 
 TEST_CASE("repeated deformable gradients allocate nothing") {
@@ -148,99 +89,16 @@ TEST_CASE("repeated ordinary convolutions allocate nothing") {
   check_warm_calls([&](const Context& context) { return backward.run(context); });
 }
 
-TEST_CASE("repeated pooling of windows and regions, and sampling at a grid, allocate nothing") {
-  const askew_dtype dtype = GENERATE(ASKEW_DTYPE_FLOAT32, ASKEW_DTYPE_FLOAT16);
-  const Context owner = make_cpu_context(1);
-  const Tensor input = make_tensor(owner, dtype, {2, 32, 64, 64});
-  const Tensor grad_input = make_tensor(owner, dtype, {2, 32, 64, 64});
-  const Tensor output = make_tensor(owner, dtype, {2, 32, 32, 32});
-  const Tensor rois = make_tensor(owner, dtype, {2, 5});
-  const Tensor grid = make_tensor(owner, dtype, {2, 32, 32, 2});
-  askew_pool_options pool = ASKEW_POOL_OPTIONS_INIT;
-  pool.kind = ASKEW_POOL_MAX;
-  pool.kernel[0] = pool.kernel[1] = 2;
-  askew_roi_align_options align = ASKEW_ROI_ALIGN_OPTIONS_INIT;
-  align.output_size[0] = align.output_size[1] = 32;
-  check_warm_calls([&](const Context& context) {
-    askew_context* const on = context.get();
-    must(askew_pool(on, input.get(), &pool, output.get()));
-    must(askew_pool_backward(on, output.get(), input.get(), &pool, grad_input.get()));
-    must(askew_roi_align(on, input.get(), rois.get(), &align, output.get()));
-    must(askew_roi_align_backward(on, output.get(), rois.get(), &align, grad_input.get()));
-    must(askew_grid_sample(on, input.get(), grid.get(), nullptr, output.get()));
-    return askew_grid_sample_backward(on, output.get(), input.get(), grid.get(), nullptr,
-                                      grad_input.get(), nullptr);
+TEST_CASE("making an ordinary convolution's layer can run out of memory at any point") {
+  const conv::Call forward(make_conv_case(GENERATE(from_range(conv::kKinds))),
+                           conv::Pass::kForward);
+  const Context context = make_cpu_context(1);
+  fail_each_allocation_of<conv::Layer>([&](auto&& out) {
+    conv::Layer layer;
+    const askew_status status = forward.create_layer(context, layer);
+    *static_cast<askew_conv2d_layer**>(out) = layer.release();
+    return status;
   });
-}
-
-TEST_CASE("repeated calls from a heatmap to shapes on the photo allocate nothing") {
-  const Context owner = make_cpu_context(1);
-  Random random(1);
-  const auto map = DeviceTensor::input(random.reals({600, 600}, 0, 0.32), kFloat32);
-  const Tensor quads = make_tensor(owner, kFloat32, {100, 4, 2});
-  const Tensor mapped = make_tensor(owner, kFloat32, {100, 4, 2});
-  const Tensor scores = make_tensor(owner, kFloat32, {100});
-  const Tensor count = make_tensor(owner, ASKEW_DTYPE_INT64, {1});
-  const Tensor matrices = make_tensor(owner, ASKEW_DTYPE_FLOAT64, {100, 3, 3});
-  askew_heatmap_options options = ASKEW_HEATMAP_OPTIONS_INIT;
-  options.box_threshold = 0;
-  check_warm_calls([&](const Context& context) {
-    askew_context* const on = context.get();
-    must(askew_heatmap_to_quads(on, map.get(), &options, quads.get(), scores.get(), count.get()));
-    must(askew_similarity_transform(on, quads.get(), quads.get(), matrices.get(), nullptr));
-    return askew_map_quads(on, quads.get(), matrices.get(), nullptr, mapped.get());
-  });
-}
-
-TEST_CASE("repeated resizing allocates nothing") {
-  const Context owner = make_cpu_context(1);
-  const Tensor input = make_tensor(owner, ASKEW_DTYPE_UINT8, {1, 300, 400, 3});
-  const Tensor output = make_tensor(owner, ASKEW_DTYPE_UINT8, {1, 500, 500, 3});
-  const Tensor photo = make_view(input.get(), 0, {300, 400, 3});
-  const Tensor tensor = make_tensor(owner, ASKEW_DTYPE_FLOAT32, {3, 500, 500});
-  askew_resize_options resize = ASKEW_RESIZE_OPTIONS_INIT;
-  askew_image_to_tensor_options framing = ASKEW_IMAGE_TO_TENSOR_OPTIONS_INIT;
-  resize.size[0] = resize.size[1] = framing.size[0] = framing.size[1] = 500;
-  resize.interpolation = ASKEW_INTERPOLATION_NEAREST;
-  framing.fit = ASKEW_FIT_LETTERBOX;
-  check_warm_calls([&](const Context& context) {
-    must(askew_resize(context.get(), input.get(), &resize, output.get()));
-    return askew_image_to_tensor(context.get(), photo.get(), &framing, tensor.get(), nullptr);
-  });
-}
-
-// On a new context each time.
-void check_shortages(Operation& operation) {
-  const Results want = operation.results(make_cpu_context(1));
-  fail_each_allocation([&](Shortage& shortage) {
-    const Context context = make_cpu_context(2);
-    operation.reset();
-    if (!shortage.lets_through([&] { return operation.run(context); })) {
-      CHECK(operation.is_untouched(context));
-      CHECK(succeeds(operation.run(context)));
-    }
-    CHECK(are_identical(operation.fetch(context), want));
-  });
-}
-
-TEST_CASE("a call of several steps that runs out of memory writes nothing") {
-  SECTION("deformable gradients") {
-    deform_conv::Backward backward(deform_conv::summed(make_case()), kFloat32);
-    check_shortages(backward);
-  }
-  SECTION("ordinary convolutions") {
-    const conv::Case which = make_conv_case(GENERATE(from_range(conv::kKinds)));
-    conv::Call forward(which, conv::Pass::kForward);
-    conv::Call backward(which, conv::Pass::kBackward);
-    check_shortages(forward);
-    check_shortages(backward);
-    const Context context = make_cpu_context(1);
-    fail_each_allocation([&](Shortage& shortage) {
-      conv::Layer layer;
-      const bool made = shortage.lets_through([&] { return forward.create_layer(context, layer); });
-      CHECK(made == (layer != nullptr));
-    });
-  }
 }
 
 TEST_CASE("a first call allocates the scratch memory that it reports, unless that is reserved") {
@@ -324,7 +182,7 @@ TEST_CASE("a call that runs out of memory writes nothing, and the context still 
   const int32_t threads = GENERATE(1, 4);
   const DeformConv conv = make_case();
   const Array want = deform_conv::expected(conv, kFloat32);
-  fail_each_allocation([&](Shortage& shortage) {
+  const int64_t allocations = fail_each_allocation([&](Shortage& shortage) {
     const Call call(conv, kFloat32);
     const Layer layer = call.arguments.make_layer(make_cpu_context(1));
     const Context context = make_cpu_context(threads);
@@ -337,6 +195,7 @@ TEST_CASE("a call that runs out of memory writes nothing, and the context still 
     }
     CHECK(is_close(call.output.fetch(context), want, deform_conv::tolerance(conv, kFloat32)));
   });
+  CHECK(allocations > 0);
 }
 
 TEST_CASE("a bad argument is still an error when there is no memory for its message") {

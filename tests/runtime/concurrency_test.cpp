@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "runtime/workload.h"
+#include "support/catalogue.h"
 #include "support/catch.h"
 #include "support/host_loops.h"
 
@@ -37,6 +38,21 @@ TEST_CASE("many threads may share one context and one layer") {
     for (int64_t round = 0; round < 12; ++round) {
       const Workload& workload = (thread + round) % 3 == 0 ? large : small;
       outcomes.add(round % 2 == 0 ? workload.run_layer(context) : workload.run_once(context));
+    }
+  });
+  CHECK(outcomes.all_passed());
+}
+
+TEST_CASE("every operator may run beside the others on one context") {
+  const std::vector<Listing> listings = catalogue(kSharedSizes);
+  const Context context = make_cpu_context(3);
+  Outcomes outcomes;
+  std::atomic<size_t> next = 0;
+  run_on_threads(8, [&](int64_t) {
+    for (size_t i = next++; i < listings.size(); i = next++) {
+      const PlacedCall call(listings[i]);
+      outcomes.add(succeeds(call.run(context)));
+      outcomes.add(call.holds(context, outputs_of(listings[i])));
     }
   });
   CHECK(outcomes.all_passed());

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "runtime/workload.h"
+#include "support/catalogue.h"
 #include "support/catch.h"
 
 namespace askew::test {
@@ -41,6 +42,20 @@ TEST_CASE("a context whose threads have started survives a fork") {
   CHECK(passes_in_child(free));
   CHECK(passes_in_child([&] { return run() && passes_in_child(run) && run(); }));
   CHECK(run());
+}
+
+TEST_CASE("a child can run every operator") {
+  const Context context = make_cpu_context(3);
+  for (const Listing& listing : catalogue(kSharedSizes)) {
+    const PlacedCall in_parent(listing);
+    const PlacedCall in_child(listing);
+    must(in_parent.run(context));
+    INFO(listing.name);
+    CHECK(passes_in_child([&] {
+      return in_child.run(context) == ASKEW_OK &&
+             in_child.holds(context, in_parent.outputs(context));
+    }));
+  }
 }
 
 TEST_CASE("a fork may come while another thread is inside a call") {
