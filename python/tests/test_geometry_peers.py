@@ -63,3 +63,42 @@ def test_iou_and_suppression_match_mmcv():
     scores = np.random.default_rng(2).random(100, "float32")
     want = MMCV.prepare(1, guests.mmcv_nms, a, scores, 0.3).run()
     assert askew.nms_rotated(a, scores, 0.3).tolist() == want.tolist()
+
+
+def shapely_iou(a, b):
+    import shapely
+
+    a, b = (shapely.convex_hull(shapely.multipoints(quads)) for quads in (a, b))
+    a = a[:, None]
+    return shapely.area(shapely.intersection(a, b)) / shapely.area(shapely.union(a, b))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_overlaps_match_shapely(seed):
+    a, b = boxes(40, seed).astype(float), boxes(50, seed + 100).astype(float)
+    corners = askew.boxes_to_quads(a), askew.boxes_to_quads(b)
+    assert_close(askew.box_iou_rotated(a, b), shapely_iou(*corners), 1e-9)
+    # Many of these are concave, or cross themselves.
+    quads = np.random.default_rng(seed).uniform(0, 100, (2, 40, 4, 2))
+    assert_close(askew.quad_iou(*quads), shapely_iou(*quads), 1e-9)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_suppression_of_quads_matches_a_greedy_pass_over_shapelys_overlaps(seed):
+    random = np.random.default_rng(seed)
+    quads = askew.boxes_to_quads(boxes(80, seed)) + random.normal(0, 5, (80, 4, 2))
+    scores, overlaps, kept = random.random(80), shapely_iou(quads, quads), []
+    for index in np.argsort(-scores):
+        if (overlaps[index, kept] <= 0.2).all():
+            kept.append(index)
+    assert 1 < len(kept) < 80
+    assert askew.nms_quads(quads, scores, 0.2).tolist() == kept
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_least_areas_match_shapely(seed):
+    import shapely
+
+    for points in np.random.default_rng(seed).normal(0, 30, (20, 25, 2)):
+        want = shapely.oriented_envelope(shapely.multipoints(points)).area
+        assert askew.min_area_rect(points)[2:4].prod() == pytest.approx(want, rel=1e-9)

@@ -78,3 +78,26 @@ def test_mxnet_agrees(classes, groups, parts):
     for name, got in askew.deform_psroi_pool_backward(**arrays, **options)._asdict().items():
         if name in arrays:
             assert_close(got, in_guest(MXNET, peers.mxnet, arrays, options, name), 1e-9)
+
+
+@pytest.mark.parametrize("ratio", [0, 2])
+def test_each_moved_bin_is_that_of_torchvision_on_a_moved_box(ratio):
+    """mmcv has `deform_roi_pool` for CUDA only."""
+    input, rois, offset = maps(3), boxes(), normal(40, 2, 2, 3).astype(np.float64)
+    options = {"output_size": (2, 3), "spatial_scale": 0.5, "sampling_ratio": ratio}
+    upstream = normal(40, 3, 2, 3).astype(np.float64)
+    want, want_gradient = np.zeros_like(upstream), np.zeros_like(input)
+    for row, column in np.ndindex(2, 3):
+        shift = 0.25 * offset[:, :, row, column] * (rois[:, 3:] - rois[:, 1:3])
+        arrays = {"input": input, "rois": rois + np.hstack([0 * rois[:, :1], shift, shift])}
+        chosen = np.zeros((2, 3))
+        chosen[row, column] = 1
+        aligned = options | {"aligned": True}
+        want += chosen * peers.torchvision("roi_align", arrays, aligned)()
+        arrays["grad_output"] = chosen * upstream
+        want_gradient += peers.torchvision("roi_align", arrays, aligned)()
+
+    options["gamma"] = 0.25
+    assert_close(askew.deform_roi_pool(input, rois, offset, **options), want, 1e-9)
+    got = askew.deform_roi_pool_backward(upstream, input, rois, offset, **options)
+    assert_close(got.input, want_gradient, 1e-9)

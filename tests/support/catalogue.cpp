@@ -75,6 +75,7 @@ struct Lister {
   void add_windows();
   void add_regions();
   void add_warps();
+  void add_pipelines();
   void add_geometry();
 };
 
@@ -234,6 +235,24 @@ void Lister::add_warps() {
          askew_grid_sample_backward, sampling);
 }
 
+void Lister::add_pipelines() {
+  askew_resize_options resize = ASKEW_RESIZE_OPTIONS_INIT;
+  resize.size[0] = h;
+  resize.size[1] = w / 2;
+  add<1>("resize", {codes({n, h, w, 3}), {{n, h, w / 2, 3}, ASKEW_DTYPE_UINT8}}, askew_resize,
+         resize);
+  resize.layout = ASKEW_LAYOUT_NCHW;
+  resize.antialias = 1;
+  add<1>("resize", {map, {{n, c, h, w / 2}, real}}, askew_resize, resize);
+
+  askew_image_to_tensor_options letterbox = ASKEW_IMAGE_TO_TENSOR_OPTIONS_INIT;
+  letterbox.size[0] = 2 * h;
+  letterbox.size[1] = 3 * w;
+  letterbox.fit = ASKEW_FIT_LETTERBOX;
+  add<1>("image_to_tensor", {photo, {{3, 2 * h, 3 * w}, real}, {{3, 3}, kFloat64}},
+         askew_image_to_tensor, letterbox);
+}
+
 void Lister::add_geometry() {
   const Operand rrects = drawn({n, h, w, 5}, wide);
   const Operand corners = drawn({n, h, w, 4, 2}, wide);
@@ -276,6 +295,7 @@ std::vector<Listing> catalogue(const Sizes& sizes, askew_dtype real) {
   lister.add_windows();
   lister.add_regions();
   lister.add_warps();
+  lister.add_pipelines();
   lister.add_geometry();
   return std::move(lister.all);
 }

@@ -3,7 +3,17 @@
 import argparse
 import sys
 
-from devtool import abi, cargo_tools, gpu_check, lint, onnx_library, package, programs, testing
+from devtool import (
+    abi,
+    cargo_tools,
+    conformance,
+    gpu_check,
+    lint,
+    onnx_library,
+    package,
+    programs,
+    testing,
+)
 from devtool.shell import TaskError
 
 
@@ -29,6 +39,9 @@ def parser() -> argparse.ArgumentParser:
     check.add_argument("--fix", action="store_true", help="reformat instead of complaining")
     check.add_argument("--only", nargs="+", choices=lint.LINTERS)
 
+    compare = tasks.add_parser("conformance", help="compare every operator with its peers")
+    compare.add_argument("filter", nargs="?", help="run only the tests whose names contain this")
+
     record = tasks.add_parser("abi", help="compare the C interface with its baseline")
     record.add_argument("--write", action="store_true", help="record additions in the baseline")
     record.add_argument("--force", action="store_true", help="with --write, record breaks too")
@@ -53,6 +66,8 @@ def run_task(words: list[str]) -> None:
     given = parser().parse_args(words)
     if given.task == "test":
         return testing.test(given.only, given.filter, full=given.full)
+    if given.task == "conformance":
+        return conformance.check(given.filter)
     if given.task == "lint":
         return lint.lint(given.only, fix=given.fix)
     if given.task == "onnxruntime":
