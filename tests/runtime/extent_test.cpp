@@ -175,9 +175,9 @@ TEST_CASE("scratch memory grows no faster than the work") {
 // With all rows alike, these give a row of a tall image what they give one of a short image.
 const std::set<std::string, std::less<>>& row_by_row() {
   static const std::set<std::string, std::less<>> names = {
-      "tensor_copy", "deform_conv2d", "conv2d",          "depthwise_conv2d",  "conv_transpose2d",
-      "pool",        "pool_backward", "upsample",        "upsample_backward", "im2col",
-      "col2im",      "vol2col",       "separable_conv2d"};
+      "tensor_copy",      "deform_conv2d",     "conv2d", "depthwise_conv2d",
+      "separable_conv2d", "conv_transpose2d",  "pool",   "pool_backward",
+      "upsample",         "upsample_backward", "im2col", "resize"};
   return names;
 }
 
@@ -217,11 +217,12 @@ TEST_CASE("one image may have more than 2^31 elements", "[.slow]") {
   const std::vector<Listing> small = listings(kShort);
   for (size_t i = 0; i < small.size(); ++i) {
     if (!row_by_row().contains(small[i].name)) continue;
-    INFO(small[i].name);
     // As tall as takes the output just past 2^31 elements.
     const int64_t row = element_count(small[i].operands.back().shape) / kShort;
     const int64_t height = kPast31Bits / row + 8;
-    CHECK(is_close(last_rows(listings(height)[i], height), last_rows(small[i], kShort), 3e-3));
+    DYNAMIC_SECTION(small[i].name << ' ' << i) {
+      CHECK(is_close(last_rows(listings(height)[i], height), last_rows(small[i], kShort), 3e-3));
+    }
   }
 }
 

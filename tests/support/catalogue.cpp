@@ -239,8 +239,11 @@ void Lister::add_pipelines() {
   askew_resize_options resize = ASKEW_RESIZE_OPTIONS_INIT;
   resize.size[0] = h;
   resize.size[1] = w / 2;
-  add<1>("resize", {codes({n, h, w, 3}), {{n, h, w / 2, 3}, ASKEW_DTYPE_UINT8}}, askew_resize,
-         resize);
+  for (const auto interpolation : {ASKEW_INTERPOLATION_NEAREST, ASKEW_INTERPOLATION_LINEAR}) {
+    resize.interpolation = interpolation;
+    add<1>("resize", {codes({n, h, w, 3}), {{n, h, w / 2, 3}, ASKEW_DTYPE_UINT8}}, askew_resize,
+           resize);
+  }
   resize.layout = ASKEW_LAYOUT_NCHW;
   resize.antialias = 1;
   add<1>("resize", {map, {{n, c, h, w / 2}, real}}, askew_resize, resize);
@@ -251,6 +254,19 @@ void Lister::add_pipelines() {
   letterbox.fit = ASKEW_FIT_LETTERBOX;
   add<1>("image_to_tensor", {photo, {{3, 2 * h, 3 * w}, real}, {{3, 3}, kFloat64}},
          askew_image_to_tensor, letterbox);
+
+  askew_heatmap_options specks = ASKEW_HEATMAP_OPTIONS_INIT;
+  specks.box_threshold = specks.min_side = 0;
+  const Operand heatmap = drawn({h, w}, real, {{0, 0.32}});
+  add<1>("heatmap_to_quads", {heatmap, like(quads), {{k}, wide}, {{}, ASKEW_DTYPE_INT64}},
+         askew_heatmap_to_quads, specks);
+  add<2>("similarity_transform", {quads, quads, {{k, 3, 3}, kFloat64}, {{k}, ASKEW_DTYPE_BOOL}},
+         askew_similarity_transform);
+
+  const askew_map_options forwards = ASKEW_MAP_OPTIONS_INIT;
+  add<2>("map_points", {quads, matrices(k), like(quads)}, askew_map_points, forwards);
+  add<2>("map_quads", {quads, matrices(k), like(quads)}, askew_map_quads, forwards);
+  add<2>("map_boxes", {boxes, matrices(k), like(boxes)}, askew_map_boxes, forwards);
 }
 
 void Lister::add_geometry() {
