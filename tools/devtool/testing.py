@@ -6,7 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from devtool import abi, abi_tests, cargo_tools, install, languages, onnx_library, package_tests
+from devtool import (
+    abi,
+    abi_tests,
+    cargo_tools,
+    install,
+    languages,
+    ocr,
+    onnx_library,
+    package_tests,
+)
 from devtool.native import FEW_TARGETS, Tree
 from devtool.shell import BUILD, ROOT, Environment, TaskError, run, say
 
@@ -119,6 +128,10 @@ class Run:
         self._pytest(python, str(onnx_library.FOLDER / "tests"), env=paths)
         onnx_library.test_hosts(tree, python)
 
+    def ocr(self) -> None:
+        """The example that reads photos, with real models and beside RapidOCR."""
+        self._pytest(install.peers() / "python", str(ocr.TESTS), env=ocr.build(self._release()))
+
     def installed(self) -> None:
         """An installation that has been moved, through find_package and pkg-config."""
         package_tests.installed(self._release(), install.nvcc())
@@ -193,6 +206,7 @@ SLOW: list[Part] = [
     Run.architectures,
     Run.peers,
     Run.onnxruntime,
+    Run.ocr,
     Run.installed,
     Run.package,
     Run.git,
