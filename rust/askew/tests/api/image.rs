@@ -1,7 +1,7 @@
 //! The feature `image`. Addresses show that nothing is copied.
 
 use askew::{Border, Context, Crop, Direction, Layout, Quad, Result, WarpPerspective};
-use askew::{Tensor, TensorView, TensorViewMut};
+use askew::{ImageToTensor, Resize, Tensor, TensorView, TensorViewMut};
 use image::flat::{FlatSamples, SampleLayout};
 use image::metadata::Cicp;
 use image::{DynamicImage, GenericImage, GenericImageView, GrayImage, ImageBuffer, SubImage};
@@ -111,6 +111,21 @@ fn warping_into_a_sub_image_leaves_the_rest() -> Result<()> {
     warp.forward_image_into(context, &part, &MIRROR, &mut canvas.sub_image(1, 2, 4, 3))?;
     assert_eq!(canvas, want);
     assert_rejected(warp.forward_image_into(context, &part, &MIRROR, &mut canvas), "output");
+    Ok(())
+}
+
+#[test]
+fn images_are_resized_and_made_tensors_as_they_are() -> Result<()> {
+    let (context, image) = (&Context::cpu()?, photo());
+    let (part, resize) = (image.view(2, 4, 2, 2), Resize::new([1, 1]).layout(Layout::Nchw));
+    // The mean of (20, 40, 8), (30, 40, 12), (20, 50, 10) and (30, 50, 15).
+    assert_eq!(resize.forward_image(context, &part)?.as_raw(), &[25, 45, 11]);
+    let mut canvas = RgbImage::new(2, 1);
+    resize.forward_image_into(context, &part, &mut canvas.sub_image(1, 0, 1, 1))?;
+    assert_eq!(canvas.as_raw(), &[0, 0, 0, 25, 45, 11]);
+
+    let (tensor, _) = ImageToTensor::new([7, 9]).forward(context, &image)?;
+    assert_eq!(tensor.view().get(&[1, 5, 8])?, 50.0);
     Ok(())
 }
 

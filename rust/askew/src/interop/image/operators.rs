@@ -4,7 +4,8 @@ use image::ImageBuffer;
 
 use super::{Image, ImageMut};
 use crate::{
-    Context, Coordinate, Layout, Pixel, Result, Tensor, TensorView, TensorViewMut, WarpPerspective,
+    Context, Coordinate, Layout, Pixel, Resize, Result, Tensor, TensorView, TensorViewMut,
+    WarpPerspective,
 };
 
 /// An image that owns its samples.
@@ -47,6 +48,38 @@ impl WarpPerspective<'_> {
     ) -> Result<()> {
         let (warp, matrices) = (self.layout(Layout::Nhwc), matrices(matrix.into())?);
         warp.forward_into(context, batch(image)?, matrices, None, batch_mut(output)?)
+    }
+}
+
+impl Resize {
+    /// Resizes one image or sub-image into a new image of the same kind and colour space. The
+    /// builder's layout plays no part.
+    ///
+    /// ```
+    /// use askew::{Context, Resize};
+    /// use image::GrayImage;
+    ///
+    /// let row = GrayImage::from_raw(4, 1, vec![10, 20, 30, 50]).expect("it has 4 pixels");
+    /// let halved = Resize::new([1, 2]).forward_image(&Context::cpu()?, &row)?;
+    /// assert_eq!(halved.as_raw(), &[15, 40]);
+    /// # Ok::<(), askew::Error>(())
+    /// ```
+    pub fn forward_image<P: image::Pixel<Subpixel: Pixel>>(
+        &self,
+        context: &Context,
+        image: &impl Image<P>,
+    ) -> Result<Owned<P>> {
+        like(image, self.layout(Layout::Nhwc).forward(context, batch(image)?)?)
+    }
+
+    /// Resizes into an image or sub-image of the builder's size.
+    pub fn forward_image_into<P: image::Pixel<Subpixel: Pixel>>(
+        &self,
+        context: &Context,
+        image: &impl Image<P>,
+        output: &mut impl ImageMut<P>,
+    ) -> Result<()> {
+        self.layout(Layout::Nhwc).forward_into(context, batch(image)?, batch_mut(output)?)
     }
 }
 
