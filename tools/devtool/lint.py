@@ -40,7 +40,9 @@ def _rust(_fix: bool) -> None:
     install.libclang()
     # DOCS_RS leaves out the C++, which is why these have a target folder of their own.
     env = {"DOCS_RS": "1", "CARGO_TARGET_DIR": str(BUILD / "cargo-lint")}
-    clippy = ("cargo", "clippy", "--locked", "--workspace", "--all-targets")
+    # candle is slow to compile, and its feature `cuda` runs nvcc. Its part of the tests lints it.
+    crates = ("--workspace", "--exclude", "askew-candle")
+    clippy = ("cargo", "clippy", "--locked", *crates, "--all-targets")
     for features in ([], ["--all-features"]):
         run(*clippy, *features, "--", "-D", "warnings", env=env)
     docs = ("--no-deps", "--all-features", "-p", "askew", "-p", "askew-sys")

@@ -10,6 +10,7 @@ from devtool import (
     abi,
     abi_tests,
     cargo_tools,
+    crate_tests,
     install,
     languages,
     ocr,
@@ -51,7 +52,8 @@ class Run:
         """The crates, the demo and every example in the docs."""
         install.compilers()
         install.rust()
-        self._cargo(env={"ASKEW_SKIP_SIMD": FEW_TARGETS})
+        features = "askew/image,askew/ndarray,askew/rayon"
+        self._cargo("--features", features, env={"ASKEW_SKIP_SIMD": FEW_TARGETS})
         # The crate takes the emulated library for an installed copy.
         prefix = self._release().emulated_library.parents[1]
         if not (prefix / "include/askew").exists():
@@ -152,6 +154,17 @@ class Run:
         """The header of the plugin in Rust is current."""
         cargo_tools.plugin_header()
 
+    def candle(self) -> None:
+        """askew-candle against torchvision and mmcv, and its linters."""
+        prefix = BUILD / "candle-installed"
+        run("cmake", "--install", self._release().folder, "--prefix", prefix)
+        self.skipped += crate_tests.candle(prefix, self.filter)
+        crate_tests.candle_lint()
+
+    def least_rust(self) -> None:
+        """The crate and its features, on the oldest Rust that each needs."""
+        self.skipped += crate_tests.least_rust()
+
     def cuda_crate(self) -> None:
         """The Rust feature `cuda`, where the crate runs nvcc itself."""
         nvcc = install.nvcc(required=True)
@@ -212,6 +225,8 @@ SLOW: list[Part] = [
     Run.git,
     Run.dlopen,
     Run.cbindgen,
+    Run.candle,
+    Run.least_rust,
     Run.cuda_crate,
 ]
 PARTS = {part.__name__: part for part in USUAL + SLOW}

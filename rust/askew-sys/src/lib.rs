@@ -18,6 +18,8 @@
 
 #![no_std]
 #![allow(missing_docs, non_camel_case_types)]
+// bindgen drops the indentation of the headers' lists.
+#![allow(clippy::doc_lazy_continuation)]
 
 // A static archive does not bring the C++ runtime, and Cargo links only the crates that are named.
 extern crate link_cplusplus;

@@ -21,20 +21,27 @@
 //!   strides and no copy.
 //! - An operator, such as [`WarpPerspective`] or [`Crop`], is a builder of its options. Its
 //!   `forward` returns a new tensor. Its `forward_into` writes to yours, and allocates nothing on a
-//!   warm context.
-//! - A convolution has weights too. Its builder, such as [`DeformConv2d`] or
-//!   [`Conv2d`], takes them on each call, or packs them once into a layer, such as
-//!   [`DeformConv2dLayer`] or [`Conv2dLayer`].
+//!   warm context. Both take whatever converts to a view: `&tensor`, a slice, an image or an array.
+//! - A convolution has weights too. Its builder, such as [`DeformConv2d`], takes them on each call,
+//!   or packs them once into a layer, such as [`DeformConv2dLayer`].
 //! - Bad arguments and failed allocations of tensors or scratch memory are an [`Error`], never a
 //!   panic. A failed call leaves its output untouched.
 //!
 //! Height comes before width, and strides count elements.
 //!
-//! | feature | adds                                               |
-//! |---------|----------------------------------------------------|
-//! | `cuda`  | The [CUDA](cuda) back end. Building it needs nvcc. |
-//! | `half`  | `half::f16` and `half::bf16` as elements           |
+//! # Features
+//!
+//! The crate needs Rust 1.85, and with `image` 1.88.
+//!
+//! | feature   | adds                                                                             |
+//! |-----------|----------------------------------------------------------------------------------|
+//! | `cuda`    | The [CUDA](cuda) back end. Building it needs nvcc.                               |
+//! | `half`    | `half::f16` and `half::bf16` as elements                                         |
+//! | `image`   | Views of images and sub-images, and `forward_image` to warp or resize one        |
+//! | `ndarray` | Views of arrays with any strides, and `into_array`                               |
+//! | `rayon`   | `ContextBuilder::rayon` and `rayon_pool`, which use the application's threads    |
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
 #![warn(clippy::cast_possible_truncation, clippy::cast_possible_wrap, clippy::cast_sign_loss)]
 
 mod columns;
@@ -107,3 +114,7 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "image", feature = "ndarray"))]
+#[doc = include_str!("../../../docs/rust-crates.md")]
+struct OtherCrates;

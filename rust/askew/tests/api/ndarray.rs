@@ -1,9 +1,11 @@
 //! The feature `ndarray`. Addresses show that nothing is copied.
 
-use askew::{Context, DeformConv2d, Result, Tensor, TensorView, TensorViewMut, Upsample};
+use std::ptr;
+
+use askew::{Context, DeformConv2d, Device, Result, Tensor, TensorView, TensorViewMut, Upsample};
 use ndarray::{Array, Array2, Array4, ArrayD, ArrayRef4, Ix2, Ix3, Ix4, IxDyn, s};
 
-use crate::support::{assert_rejected, gpu, noise};
+use crate::support::{assert_rejected, noise};
 
 fn numbers() -> Array4<f32> {
     Array::from_iter((0..120_u8).map(f32::from)).into_shape_with_order((2, 3, 4, 5)).unwrap()
@@ -105,10 +107,11 @@ fn the_number_of_axes_is_checked() -> Result<()> {
 
 #[test]
 fn device_memory_never_becomes_an_array() -> Result<()> {
-    let Some(gpu) = gpu() else { return Ok(()) };
-    let mut tensor = TensorView::from(&numbers()).to_tensor(&gpu)?;
-    assert_rejected(tensor.view().into_array::<Ix4>(), "tensor: expected one in host memory");
-    assert_rejected(tensor.view_mut().into_array::<Ix4>(), "tensor: expected one in host memory");
-    assert_rejected(tensor.into_array::<Ix4>(), "tensor: expected one in host memory");
+    // SAFETY: there are no elements.
+    let view = unsafe {
+        TensorViewMut::<u8>::from_raw_parts(ptr::null_mut(), &[0], &[1], Device::Cuda(0))
+    }?;
+    assert_rejected(view.view().into_array::<IxDyn>(), "tensor: expected one in host memory");
+    assert_rejected(view.into_array::<IxDyn>(), "tensor: expected one in host memory");
     Ok(())
 }
