@@ -1,6 +1,6 @@
 """Finds the lines in a text detector's map, takes them back to the photo and crops them upright.
 
-There is no network: the map is drawn from where the lines are. Give a path to get a PNG of the steps.
+There is no network: the map is drawn from where the lines are. Give a path to get a PNG of it all.
 """
 
 import struct

@@ -217,7 +217,7 @@ Rows sorted(Rows rows) {
 
 TEST_CASE("random maps of every type and layout") {
   for_each_trial(80, [&](Random& random) {
-    const askew_dtype dtype = random.pick<askew_dtype>(
+    const auto dtype = random.pick<askew_dtype>(
         {kFloat32, kFloat32, kFloat64, ASKEW_DTYPE_FLOAT16, ASKEW_DTYPE_BFLOAT16});
     const Dims shape{random.pick({1, 7, 24, 45}), random.pick({1, 13, 63, 64, 65, 128, 331})};
     const Array map = rounded(random_map(shape, random), dtype);

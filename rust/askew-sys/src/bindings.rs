@@ -1430,12 +1430,12 @@ outermost centres under the border padding, and where the reflection clamps. Nea
     ) -> askew_status;
     /**Finds a quad around each bright region of a map, in time that is linear in the map.
 
-1. Lit pixels that touch, even at a corner, form a region. Holes in it are ignored.
-2. The region gets its least rectangle, as from askew_min_area_rect(). Without `dilate` that
-holds the centres of its pixels. With it, the top left corners, which are the whole of the
-pixels that were lit at first, but for the map's last row and column.
-3. The score is the map's mean over that rectangle. NaN is never lit, and counts as 0.
-4. The sides move out, and each corner is then clamped to `[0, W]` and `[0, H]`.
+Lit pixels that touch, even at a corner, form a region. Holes in it are ignored. The region gets
+its least rectangle, as from askew_min_area_rect(). Without `dilate` that holds the centres of
+its pixels. With it, the whole of those that were lit at first, but for the map's last row and
+column. The score is the map's mean over that rectangle, in which NaN, which is never lit,
+counts as 0. The sides then move out, and each corner is clamped, so that x is from 0 to W and y
+from 0 to H.
 
 **Quads lie on pixel edges**, as askew_crop_quads() and askew_map_quads() take them. Corners run
 clockwise on screen, from the upper of the two leftmost. Quads come in reading order: their

@@ -6,8 +6,8 @@ use crate::{Context, Coordinate, Result, Tensor, TensorView, TensorViewMut, sys}
 
 /// Takes points `[K, 2]`, or rows of points `[K, P, 2]`, through matrices.
 ///
-/// Points have pixel centres at integers, as matrices do. There is one matrix for all rows, `[3, 3]`
-/// or `[1, 3, 3]`, or one for each, `[K, 3, 3]`. One that is zero or not finite gives NaNs.
+/// Points have pixel centres at integers, as matrices do. There is one matrix for all rows,
+/// `[3, 3]` or `[1, 3, 3]`, or one for each, `[K, 3, 3]`. One that is zero or not finite gives NaN.
 ///
 /// ```
 /// use askew::{Context, MapPoints, TensorView};
@@ -69,7 +69,7 @@ struct Options {
 }
 
 impl MapPoints {
-    /// Says that the points lie on pixel edges, as the corners of an upright box do. Off by default.
+    /// The points lie on pixel edges, as the corners of an upright box do. Off by default.
     pub const fn on_edges(self, on_edges: bool) -> Self {
         Self(Options { on_edges, ..self.0 })
     }

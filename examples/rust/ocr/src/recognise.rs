@@ -76,8 +76,8 @@ fn listed(list: &Yaml) -> Option<Vec<String>> {
     list.as_vec()?.iter().map(text).collect()
 }
 
-/// Greedy CTC of `[1, steps, classes]`: the likeliest class of each step, without repeats or blanks.
-/// The score is the mean probability of those that stay.
+/// Greedy CTC of `[1, steps, classes]`: the likeliest class of each step, without repeats or
+/// blanks. The score is the mean probability of those that stay.
 fn decode(classes: &[String], steps: TensorView<'_, f32>) -> Result<(String, f32)> {
     if steps.shape().get(2) != Some(&classes.len()) {
         let (count, shape) = (classes.len(), steps.shape());

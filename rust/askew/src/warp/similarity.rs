@@ -5,8 +5,8 @@ use crate::ffi::check;
 use crate::tensor::lend;
 use crate::{Context, Coordinate, Result, Tensor, TensorView, TensorViewMut, sys};
 
-/// Finds the turn, even scale and shift that take one set of points nearest to another, in the sense
-/// of least squares. It is never a mirror.
+/// Finds the turn, even scale and shift that take one set of points nearest to another, in the
+/// sense of least squares. It is never a mirror.
 ///
 /// Both lists are `[M, P, 2]`, or `to_points` is one template `[P, 2]`. This returns the matrices,
 /// `[M, 3, 3]`, and whether each is valid, `[M]`. A row whose points coincide or are not finite is
