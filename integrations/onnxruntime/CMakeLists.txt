@@ -6,8 +6,8 @@ set(header ${ASKEW_ONNXRUNTIME_INCLUDE_DIR}/onnxruntime_c_api.h)
 if(NOT EXISTS ${header})
   message(FATAL_ERROR
     "ASKEW_ONNXRUNTIME needs onnxruntime_c_api.h, of ONNX Runtime 1.17 or later. It is in the "
-    "archives of ONNX Runtime's releases, in conda-forge's onnxruntime-cpp and in Debian 13's "
-    "libonnxruntime-dev. Set ASKEW_ONNXRUNTIME_INCLUDE_DIR to its folder.")
+    "archives of ONNX Runtime's releases, and in conda-forge's onnxruntime-cpp. "
+    "Set ASKEW_ONNXRUNTIME_INCLUDE_DIR to its folder.")
 endif()
 
 add_library(askew_onnxruntime_header INTERFACE)
