@@ -22,7 +22,7 @@ def write_png(path: Path, gray: NDArray[Any]) -> None:
 
 
 y, x = np.ogrid[-300:300, -450:450]
-rings = np.uint8(127.5 + 127.5 * np.cos((x * x + y * y) / 500))[None, :, :, None]
+rings = (127.5 + 127.5 * np.cos((x * x + y * y) / 500)).astype(np.uint8)[None, :, :, None]
 
 plain = askew.resize(rings, (160, 240))
 smooth = askew.resize(rings, (160, 240), antialias=True)
