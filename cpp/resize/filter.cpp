@@ -25,7 +25,7 @@ Checked cycles_of(const Problem& problem, Arithmetic arithmetic) {
   const Checked across = Checked(std::min(y.input, y.output)) * x.output * x.taps * 2;
   const Checked bytes =
       (down + across) * problem.images * problem.channels * element_bytes(arithmetic);
-  return bytes.value() / 24;
+  return bytes.value() / 10;
 }
 
 // The outputs across a tile: a multiple of kGroup.

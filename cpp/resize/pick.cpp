@@ -117,7 +117,7 @@ void pick_on_cpu(Context& context, const Problem& problem) {
   const int64_t height = problem.y.output;
   const int64_t width = problem.x.output;
   const int64_t bands = ceil_div(height, kBandRows);
-  const int64_t cycles = problem.output_bytes() / 4;
+  const int64_t cycles = problem.output_bytes() / (problem.x.scale > 1 ? 1 : 4);
   // Rows are repeated only a few at a time, so going past the cache pays later than for a fill.
   const bool past_cache = problem.output_bytes() > 4 * kMostCachedBytes;
 
