@@ -17,7 +17,12 @@ def semver(revision: str | None) -> None:
     tool = _tool("cargo-semver-checks")
     # No version number excuses a break, so each change is judged as a minor release.
     options = ("--baseline-rev", revision, "--release-type", "minor")
-    run(tool, "semver-checks", "--workspace", *options, env={"DOCS_RS": "1"})
+    # askew-candle's only feature adds no public item, and would run nvcc.
+    for crates in (
+        ("--workspace", "--exclude", "askew-candle"),
+        ("--package", "askew-candle", "--default-features"),
+    ):
+        run(tool, "semver-checks", *crates, *options, env={"DOCS_RS": "1"})
 
 
 def plugin_header() -> None:
