@@ -211,13 +211,15 @@ def from_git() -> None:
     install.commands({"git": "git"})
     url, commit = ROOT.as_uri(), (output_of("git", "rev-parse", "HEAD") or "").strip()
     with _user() as user:
-        user.set_options(ASKEW_CUDA="OFF", ASKEW_SKIP_SIMD=NO_SIMD)
+        # The library is compiled three times, so a mark takes the place of the optimiser.
+        mark = "-DRELEASE_FLAGS"
+        user.set_options(ASKEW_CUDA="OFF", ASKEW_SKIP_SIMD=NO_SIMD, CMAKE_CXX_FLAGS_RELEASE=mark)
         fetched = (f"REPOSITORY={url}", f"TAG={commit}", "CMAKE_EXPORT_COMPILE_COMMANDS=ON")
         user.cmake("fetched", *fetched, "LANGUAGES=C", shared=True)
         build = user.home / "fetched/build"
         for entry in json.loads((build / "compile_commands.json").read_text()):
-            if ("-O3" in entry["command"].split()) != entry["file"].endswith(".cpp"):
-                raise TaskError(f"expected only askew to be optimised, got: {entry['command']}")
+            if (mark in entry["command"].split()) != entry["file"].endswith(".cpp"):
+                raise TaskError(f"expected release flags for askew alone, got: {entry['command']}")
         # This links the same objects again.
         user.run("cmake", build, "--log-level=WARNING", "-DASKEW_BUILD_SHARED=OFF")
         user.run("cmake", "--build", build, "--parallel", str(JOBS))
