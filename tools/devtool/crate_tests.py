@@ -21,9 +21,14 @@ if [ -n "$folder" ]; then : > "$folder/$(basename "$source" .cu).ptx"; fi
 """
 
 
+def _rust_version(folder: str) -> str:
+    text = (ROOT / folder / "Cargo.toml").read_text()
+    return str(re.findall(r'^rust-version = "(.+)"', text, re.MULTILINE)[0])
+
+
 def candle(prefix: Path, filter: str | None) -> list[str]:
     """Tests askew-candle on the library under `prefix`. Returns what it had to leave out."""
-    install.rust()
+    install.rust(least=tuple(map(int, _rust_version("rust/askew-candle").split("."))))
     cases = BUILD / "candle-cases"
     shutil.rmtree(cases, ignore_errors=True)
     script = ROOT / "rust/askew-candle/tests/peer_cases.py"
@@ -62,15 +67,17 @@ def candle_lint() -> None:
 
 
 def least_rust() -> list[str]:
-    """Checks askew with the oldest Rust that it names. Returns what it had to leave out."""
+    """Checks each crate with the oldest Rust that it names. Returns what it had to leave out."""
     if not shutil.which("rustup"):
         return ["the oldest Rust, which takes rustup to install"]
     env = {"DOCS_RS": "1", "CARGO_TARGET_DIR": str(BUILD / "cargo-least")}
-    # The demo needs what the feature `image` does.
-    for manifest, features in (("", "cuda,half,ndarray,rayon"), ("examples/rust/demo", "image")):
-        text = (ROOT / manifest / "Cargo.toml").read_text()
-        version = re.findall(r'^rust-version = "(.+)"', text, re.MULTILINE)[0]
+    for folder, options in (
+        ("", ("-p", "askew", "--features", "cuda,half,ndarray,rayon")),
+        # The demo needs what the feature `image` does.
+        ("examples/rust/demo", ("-p", "askew", "--features", "image")),
+        ("rust/askew-candle", ("-p", "askew-candle")),
+    ):
+        version = _rust_version(folder)
         run("rustup", "toolchain", "install", version, "--profile", "minimal", "--no-self-update")
-        check = ("cargo", "check", "--locked", "-p", "askew", "--features", features)
-        run("rustup", "run", version, *check, env=env)
+        run("rustup", "run", version, "cargo", "check", "--locked", *options, env=env)
     return []

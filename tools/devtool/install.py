@@ -63,25 +63,25 @@ def compilers(*, tests: bool = False) -> None:
     apt(*missing)
 
 
-def _has_rust() -> bool:
+def _has_rust(least: tuple[int, ...]) -> bool:
     found = re.search(r"(\d+)\.(\d+)", output_of("cargo", "--version") or "")
-    return found is not None and (int(found[1]), int(found[2])) >= LEAST_RUST
+    return found is not None and (int(found[1]), int(found[2])) >= least
 
 
-def rust(*, linters: bool = False) -> None:
+def rust(*, linters: bool = False, least: tuple[int, ...] = LEAST_RUST) -> None:
     """A recent Cargo, from rustup if that is here, or else from Debian."""
     own = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"), "bin")
     if not shutil.which("cargo") and own.is_dir():
         os.environ["PATH"] += os.pathsep + str(own)
-    if not _has_rust() and not shutil.which("rustup") and shutil.which("apt-get"):
+    if not _has_rust(least) and not shutil.which("rustup") and shutil.which("apt-get"):
         # Debian 12 keeps a recent toolchain for its browsers. Later releases have rustup.
         old = Path("/etc/debian_version").read_text().startswith("12")
         apt("ca-certificates", *(("cargo-web", "rustc-web") if old else ("rustup",)))
-    if not _has_rust() and shutil.which("rustup"):
+    if not _has_rust(least) and shutil.which("rustup"):
         run("rustup", "toolchain", "install", "stable", "--no-self-update")
         os.environ["RUSTUP_TOOLCHAIN"] = "stable"
-    if not _has_rust():
-        version = ".".join(map(str, LEAST_RUST))
+    if not _has_rust(least):
+        version = ".".join(map(str, least))
         raise TaskError(f"install Rust {version} or later from https://rustup.rs, then try again")
     if linters and not all(output_of("cargo", tool, "--version") for tool in ("fmt", "clippy")):
         if shutil.which("rustup"):

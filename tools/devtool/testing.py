@@ -162,7 +162,7 @@ class Run:
         crate_tests.candle_lint()
 
     def least_rust(self) -> None:
-        """The crate and its features, on the oldest Rust that each needs."""
+        """The crates and their features, on the oldest Rust that each needs."""
         self.skipped += crate_tests.least_rust()
 
     def cuda_crate(self) -> None:
