@@ -15,6 +15,13 @@ target_compile_options(askew_internals INTERFACE $<$<COMPILE_LANGUAGE:CXX>:
   # Kernels run with traps off and ignore errno. Knowing it lets selects and floor vectorise.
   -fno-trapping-math -fno-math-errno>)
 
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  # GCC aligns the stack of 64-bit Windows to 16 bytes, yet spills wider vectors as if they were
+  # aligned (its bug 54412). From 2.38 on, the assembler can turn those into unaligned moves.
+  target_compile_options(askew_internals INTERFACE
+    $<$<COMPILE_LANGUAGE:CXX>:-Wa,-muse-unaligned-vector-move>)
+endif()
+
 set(skipped_targets 0)
 string(REGEX MATCHALL "[^,; ]+" skipped_names "${ASKEW_SKIP_SIMD}")
 foreach(target IN LISTS skipped_names)

@@ -23,7 +23,7 @@ target_compile_options(askew_reference PRIVATE -ffp-contract=off)
 askew_add_test_library(askew_test_support
   support/array.cpp
   support/catalogue.cpp
-  support/child.cpp
+  $<$<NOT:$<PLATFORM_ID:Windows>>:support/child.cpp>
   support/device.cpp
   support/dtype.cpp
   support/float_dtypes.cpp
@@ -89,6 +89,9 @@ askew_add_slow_test(extent extent_tests)
 # Two of its tensors at a time are enough for most machines' memory.
 set_tests_properties(extent.slow PROPERTIES RUN_SERIAL ON)
 
+askew_add_cpu_executable(scaling askew_shared runtime/scaling.cpp)
+set_target_properties(scaling PROPERTIES EXCLUDE_FROM_ALL ON)
+
 # A sanitizer keeps memory of its own for each library and thread that there has been.
 if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT sanitized)
   add_executable(reload_tests runtime/reload_test.cpp)
@@ -107,9 +110,9 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=
 endif()
 add_subdirectory(cuda)
 
-# It is the library and the emulated GPU that AddressSanitizer has to watch. The code of this folder
+# It is the library and the emulated GPU that have to be watched. The code of this folder
 # itself only links to it, so it runs at full speed, and ccache has it from the release build.
-if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address|--coverage")
   string(APPEND CMAKE_EXE_LINKER_FLAGS " ${CMAKE_CXX_FLAGS}")
   set(CMAKE_CXX_FLAGS ${CMAKE_CXX_FLAGS_RELEASE})
 endif()

@@ -2,7 +2,6 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 #include <set>
 #include <string>
@@ -124,9 +123,6 @@ askew_status foretell(const Listing& listing, const Context& dry_run) {
   }
   return run(listing, dry_run, tensors);
 }
-
-constexpr std::array kEachSize = {&Sizes::batch, &Sizes::channels, &Sizes::height, &Sizes::width,
-                                  &Sizes::count};
 
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 TEST_CASE("a call of absurd size is planned or refused with little memory and no long search") {

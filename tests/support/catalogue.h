@@ -1,6 +1,7 @@
 // One call of every operator, at any size, for the tests of what all of them promise.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -21,6 +22,9 @@ struct Sizes {
   int64_t width = 11;
   int64_t count = 5;  // Of boxes, quads or points.
 };
+
+inline constexpr std::array kEachSize = {&Sizes::batch, &Sizes::channels, &Sizes::height,
+                                         &Sizes::width, &Sizes::count};
 
 // Enough work for most operators to use threads.
 inline constexpr Sizes kSharedSizes = {.channels = 16, .height = 48, .width = 48, .count = 96};

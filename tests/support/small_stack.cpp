@@ -20,8 +20,10 @@ void run_on_small_stack(const std::function<void()>& work) {
   pthread_attr_init(&attributes);
   pthread_t thread{};
   int error = pthread_attr_setstacksize(&attributes, size_t{128} * 1024);
+#if !defined(_WIN32)
   // A guard wider than any frame, so that an overflow cannot step over it.
   if (error == 0) error = pthread_attr_setguardsize(&attributes, size_t{16} * 1024 * 1024);
+#endif
   if (error == 0) error = pthread_create(&thread, &attributes, run, &task);
   pthread_attr_destroy(&attributes);
   if (error != 0) throw std::system_error(error, std::generic_category(), "starting a thread");

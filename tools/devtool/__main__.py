@@ -7,8 +7,10 @@ from devtool import (
     abi,
     cargo_tools,
     conformance,
+    coverage,
     gpu_check,
     lint,
+    mutation,
     onnx_library,
     package,
     programs,
@@ -42,6 +44,12 @@ def parser() -> argparse.ArgumentParser:
     compare = tasks.add_parser("conformance", help="compare every operator with its peers")
     compare.add_argument("filter", nargs="?", help="run only the tests whose names contain this")
 
+    tasks.add_parser("coverage", help="measure which lines the native tests run")
+    tasks.add_parser("scaling", help="time each operator at ten times each of its sizes")
+    slips = tasks.add_parser("mutate", help="break lines of the kernels, and see if a test notices")
+    slips.add_argument("--count", type=int, default=20, help="how many lines, one at a time")
+    slips.add_argument("--seed", type=int, default=1, help="chooses the lines")
+
     record = tasks.add_parser("abi", help="compare the C interface with its baseline")
     record.add_argument("--write", action="store_true", help="record additions in the baseline")
     record.add_argument("--force", action="store_true", help="with --write, record breaks too")
@@ -68,6 +76,12 @@ def run_task(words: list[str]) -> None:
         return testing.test(given.only, given.filter, full=given.full)
     if given.task == "conformance":
         return conformance.check(given.filter)
+    if given.task == "coverage":
+        return coverage.measure()
+    if given.task == "scaling":
+        return programs.scaling()
+    if given.task == "mutate":
+        return mutation.mutate(given.count, given.seed)
     if given.task == "lint":
         return lint.lint(given.only, fix=given.fix)
     if given.task == "onnxruntime":

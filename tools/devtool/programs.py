@@ -25,3 +25,10 @@ def bench(arguments: list[str]) -> None:
         tree.build("askew_onnxruntime")
     paths = {"PYTHONPATH": ROOT / "python", "ASKEW_LIBRARY": library}
     run(python, "-m", "bench", *arguments, env=paths)
+
+
+def scaling() -> None:
+    """Times each operator at its usual sizes, and at ten times each."""
+    install.compilers(tests=True)
+    tree = Tree.configure("release", "ASKEW_CUDA=OFF").build("scaling")
+    run(tree.folder / "tests/scaling")

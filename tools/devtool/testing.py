@@ -16,6 +16,7 @@ from devtool import (
     ocr,
     onnx_library,
     package_tests,
+    platforms,
 )
 from devtool.native import FEW_TARGETS, Tree
 from devtool.shell import BUILD, ROOT, Environment, TaskError, run, say
@@ -103,13 +104,19 @@ class Run:
 
     def neon(self) -> None:
         """The operators on 64-bit Arm, under qemu."""
-        install.compilers(tests=True)
-        install.commands(
-            {"aarch64-linux-gnu-g++": "g++-aarch64-linux-gnu", "qemu-aarch64": "qemu-user"}
-        )
-        toolchain = f"CMAKE_TOOLCHAIN_FILE={ROOT}/cmake/aarch64-linux.cmake"
-        tree = Tree.configure("release", toolchain, "ASKEW_CUDA=OFF", name="aarch64")
-        tree.build("askew_cpu_suites").test("-R", rf"{self.filter or ''}.*\.neon$")
+        platforms.neon(self.filter)
+
+    def no_avx(self) -> None:
+        """The operators on x86-64 processors without AVX, under qemu."""
+        platforms.without_avx(self._release())
+
+    def windows(self) -> None:
+        """The operators in a DLL from MinGW, under Wine."""
+        platforms.windows(self.filter)
+
+    def clang(self) -> None:
+        """The native tests, compiled by Clang."""
+        platforms.clang(self.filter)
 
     def architectures(self) -> None:
         """The kernels compile with no spill for each GPU architecture that a release has."""
@@ -216,6 +223,9 @@ SLOW: list[Part] = [
     Run.asan_all,
     Run.tsan,
     Run.neon,
+    Run.no_avx,
+    Run.windows,
+    Run.clang,
     Run.architectures,
     Run.peers,
     Run.onnxruntime,

@@ -1,0 +1,119 @@
+"""./dev mutate: breaks lines of the kernels at random, to see whether the tests notice."""
+
+import functools
+import os
+import random
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from devtool import install
+from devtool.native import FEW_TARGETS
+from devtool.shell import BUILD, JOBS, ROOT, TaskError, output_of, run, say
+
+# The copy that is broken, so that an interruption cannot leave a fault in the checkout.
+COPY = BUILD / "mutant"
+
+SLIPS = {" + ": " - ", " - ": " + ", " < ": " <= ", " += ": " = ", "std::min(": "std::max("}
+
+# Where the suite of a folder has another name.
+SUITES = {"gemm": "conv", "heatmap": "shapes", "mapping": "shapes"}
+
+# These choose among ways to the same result, or check arguments, and compute nothing.
+NO_KERNEL = re.compile(r"problem|schedule|forecast|arguments|setup|sizes|tiling|lookahead|absent")
+NO_SUM = re.compile(r"^\s*(//|#|static_assert|template)|prefetch|cycles|bytes", re.IGNORECASE)
+
+
+class Mutant(NamedTuple):
+    """One wrong line."""
+
+    file: Path
+    number: int
+    text: str
+
+    @property
+    def suite(self) -> str:
+        """The name of the tests that should notice."""
+        return SUITES.get(self.file.parts[1], self.file.parts[1])
+
+
+def mutate(count: int, seed: int) -> None:
+    """Tries `count` mutants that compile. Fails if any of them passes its family's tests."""
+    install.compilers(tests=True)
+    _copy_checkout()
+    mutants = list(_every_mutant())
+    random.Random(seed).shuffle(mutants)
+    survivors, tried = [], 0
+    for mutant in mutants:
+        if tried == count:
+            break
+        passed = _passes_with(mutant)
+        if passed is None:
+            continue
+        tried += 1
+        where = f"{mutant.file}:{mutant.number}"
+        say(f"{'SURVIVED' if passed else 'noticed '} {where}: {mutant.text.strip()}")
+        survivors += [where] * passed
+    say(f"The tests noticed {tried - len(survivors)} of {tried}.")
+    if survivors:
+        raise TaskError(f"add a test for each that changes a result: {', '.join(survivors)}")
+
+
+def _copy_checkout() -> None:
+    for name in (output_of("git", "-C", ROOT, "ls-files") or "").splitlines():
+        copy = COPY / name
+        if not copy.exists() or copy.read_bytes() != (ROOT / name).read_bytes():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy)
+    launcher = ["-DCMAKE_CXX_COMPILER_LAUNCHER=ccache"] if shutil.which("ccache") else []
+    settings = ("-DASKEW_CUDA=OFF", f"-DASKEW_SKIP_SIMD={FEW_TARGETS}", *launcher)
+    run("cmake", "--preset", "release", "--log-level=WARNING", *settings, cwd=COPY)
+
+
+def _every_mutant() -> Iterator[Mutant]:
+    for file in sorted([*ROOT.glob("cpp/*/*"), *ROOT.glob("cuda/*/*")]):
+        suite = SUITES.get(file.parent.name, file.parent.name)
+        if NO_KERNEL.search(file.name) or not (ROOT / "tests" / suite / "suite.cmake").exists():
+            continue
+        for number, line in enumerate(file.read_text().splitlines(), 1):
+            code = "" if NO_SUM.search(line) else line.split("//")[0]
+            for right, wrong in SLIPS.items():
+                if right in code:
+                    yield Mutant(file.relative_to(ROOT), number, code.replace(right, wrong, 1))
+
+
+def _passes_with(mutant: Mutant) -> bool | None:
+    """None if it does not compile."""
+    build, test = _sound_commands(mutant.suite, on_gpu=mutant.file.parts[0] == "cuda")
+    file = COPY / mutant.file
+    original = file.read_text()
+    lines = original.splitlines()
+    lines[mutant.number - 1] = mutant.text
+    try:
+        file.write_text("\n".join([*lines, ""]))
+        return _succeeds(test) if _succeeds(build) else None
+    finally:
+        file.write_text(original)
+
+
+@functools.cache
+def _sound_commands(suite: str, *, on_gpu: bool) -> tuple[list[str], list[str]]:
+    """Those that build and run a suite, which must pass as long as nothing is broken."""
+    target = f"{suite}_emulated_tests" if on_gpu else f"{suite}_tests"
+    names = rf"^{suite}\.emulated(\.b?float..)?$" if on_gpu else rf"^{suite}\.(avx2|scalar)$"
+    folder = str(COPY / "build/release")
+    build = ["cmake", "--build", folder, "--parallel", str(JOBS), "--target", target]
+    test = ["ctest", "--test-dir", folder, "-R", names, "--no-tests=error", "--stop-on-failure"]
+    if not (_succeeds(build) and _succeeds(test)):
+        raise TaskError(f"{target} fails with no line broken")
+    return build, test
+
+
+def _succeeds(command: list[str]) -> bool:
+    """A broken loop may never end, so processor time is limited."""
+    limited = ["sh", "-c", 'ulimit -t 120; exec "$@"', "sh", *command]
+    env = os.environ | {"CCACHE_BASEDIR": str(COPY)}
+    return subprocess.run(limited, capture_output=True, env=env, check=False).returncode == 0
