@@ -1,4 +1,6 @@
 # Defines askew_highway: Highway's headers, which is all that askew uses of it.
+include(${CMAKE_CURRENT_LIST_DIR}/IsolateHeaders.cmake)
+
 set(highway_least_version 1.0.3)
 set(highway_pinned_version 1.4.0)
 set(highway_pinned_sha256 e72241ac9524bb653ae52ced768b508045d4438726a303f10181a38f764a453c)
@@ -56,5 +58,6 @@ if(NOT highway_dir)
 endif()
 
 set(ASKEW_HIGHWAY_IN_USE "${highway_dir}" CACHE INTERNAL "Where packaging takes Highway from")
+askew_isolate_headers(highway_dir hwy)
 add_library(askew_highway INTERFACE)
 target_include_directories(askew_highway SYSTEM INTERFACE "${highway_dir}")

@@ -6,6 +6,12 @@ if(NOT Catch2_FOUND OR Catch2_VERSION VERSION_LESS 2.13)
     "with -DASKEW_BUILD_TESTS=OFF.")
 endif()
 
+if(Catch2_VERSION_MAJOR EQUAL 2)
+  get_target_property(catch_dir Catch2::Catch2 INTERFACE_INCLUDE_DIRECTORIES)
+  askew_isolate_headers(catch_dir catch2)
+  set_target_properties(Catch2::Catch2 PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${catch_dir}")
+endif()
+
 include(suites.cmake)
 
 # Catch2 and its main(). Include "support/catch.h".
