@@ -16,8 +16,8 @@ void require_unused(std::span<const int64_t> list, int64_t used, int64_t preset,
   for (auto index = static_cast<size_t>(used); index < list.size(); ++index) {
     if (list[index] == preset) continue;
     reject("%s: expected %" PRId64 " entries and then the default of %" PRId64 ", got %" PRId64
-           " in entry %zu",
-           name, used, preset, list[index], index);
+           " in entry %" PRId64,
+           name, used, preset, list[index], static_cast<int64_t>(index));
   }
 }
 

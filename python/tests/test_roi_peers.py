@@ -82,7 +82,7 @@ def test_mxnet_agrees(classes, groups, parts):
 
 @pytest.mark.parametrize("ratio", [0, 2])
 def test_each_moved_bin_is_that_of_torchvision_on_a_moved_box(ratio):
-    """mmcv has `deform_roi_pool` for CUDA only."""
+    # mmcv has deform_roi_pool for CUDA only.
     input, rois, offset = maps(3), boxes(), normal(40, 2, 2, 3).astype(np.float64)
     options = {"output_size": (2, 3), "spatial_scale": 0.5, "sampling_ratio": ratio}
     upstream = normal(40, 3, 2, 3).astype(np.float64)
