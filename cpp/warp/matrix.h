@@ -83,15 +83,11 @@ struct Inverse {
   bool exists;  // False if the original is singular or not finite.
 };
 
-ASKEW_HOST_DEVICE inline Inverse invert(const Matrix& given) {
-  constexpr double kLeastDeterminant = 1e-12;  // As a share of its six products' magnitudes.
-  if (!given.finite()) return {};
-  // Scaling by a power of two changes no digit, and keeps products of three entries in range.
-  int exponent = 0;
-  std::frexp(given.norm(), &exponent);
-  const double scale = std::ldexp(1.0, exponent < -1000 ? 1000 : -exponent);
-  const Matrix a = given * scale;
+namespace detail {
 
+// No product of three entries may overflow, nor those that make up the determinant underflow.
+ASKEW_HOST_DEVICE inline Inverse invert_moderate(const Matrix& a) {
+  constexpr double kLeastDeterminant = 1e-12;  // As a share of its six products' magnitudes.
   Matrix adjugate{};
   double determinant = 0;
   double magnitudes = 0;
@@ -106,7 +102,41 @@ ASKEW_HOST_DEVICE inline Inverse invert(const Matrix& given) {
     }
   }
   if (std::fabs(determinant) <= kLeastDeterminant * magnitudes) return {};
-  return {adjugate / determinant * scale, true};
+  return {adjugate / determinant, true};
+}
+
+// Scaling a row or a column by a power of two changes no digit, and scales all six products alike.
+// So each is first scaled until its largest entry is about 1.
+ASKEW_HOST_DEVICE inline Inverse invert_extreme(Matrix a) {
+  constexpr int kOfZero = -5000;
+  const auto exponent = [&](int i, int j) { return a(i, j) == 0 ? kOfZero : std::ilogb(a(i, j)); };
+  const auto most = [](int x, int y, int z) { return x > y && x > z ? x : (y > z ? y : z); };
+  FixedArray<int, 3> rows{};
+  FixedArray<int, 3> columns{};
+  for (int i = 0; i < 3; ++i) rows[i] = most(exponent(i, 0), exponent(i, 1), exponent(i, 2));
+  for (int j = 0; j < 3; ++j) {
+    columns[j] = most(exponent(0, j) - rows[0], exponent(1, j) - rows[1], exponent(2, j) - rows[2]);
+  }
+  for (int i = 0; i < 9; ++i)
+    a.entries[i] = std::ldexp(a.entries[i], -rows[i / 3] - columns[i % 3]);
+  Inverse inverse = invert_moderate(a);
+  for (int i = 0; i < 9; ++i) {
+    inverse.matrix.entries[i] =
+        std::ldexp(inverse.matrix.entries[i], -columns[i / 3] - rows[i % 3]);
+  }
+  return inverse;
+}
+
+}  // namespace detail
+
+ASKEW_HOST_DEVICE inline Inverse invert(const Matrix& a) {
+  bool is_moderate = true;
+  for (const double entry : a.entries) {
+    const double size = std::fabs(entry);
+    is_moderate = is_moderate && size < 0x1p300 && (size > 0x1p-300 || size == 0);
+  }
+  if (is_moderate) return detail::invert_moderate(a);
+  return a.finite() ? detail::invert_extreme(a) : Inverse{};
 }
 
 // The largest magnitude of a coordinate. The index of every tap then fits 32 bits.

@@ -10,12 +10,18 @@ namespace {
 // Indices wrap round, which gives cofactors and determinants their signs.
 double at(const Matrix& a, size_t row, size_t column) { return a[row % 3 * 3 + column % 3]; }
 
-double cofactor(const Matrix& a, size_t row, size_t column) {
-  return at(a, row + 1, column + 1) * at(a, row + 2, column + 2) -
-         at(a, row + 1, column + 2) * at(a, row + 2, column + 1);
+// It has the range for a product of any three doubles.
+using Wide = long double;
+
+Wide minor_term(const Matrix& a, size_t row, size_t first, size_t second) {
+  return Wide{at(a, row + 1, first)} * at(a, row + 2, second);
 }
 
-double determinant(const Matrix& a) {
+Wide cofactor(const Matrix& a, size_t row, size_t column) {
+  return minor_term(a, row, column + 1, column + 2) - minor_term(a, row, column + 2, column + 1);
+}
+
+Wide determinant(const Matrix& a) {
   return a[0] * cofactor(a, 0, 0) + a[1] * cofactor(a, 0, 1) + a[2] * cofactor(a, 0, 2);
 }
 
@@ -51,7 +57,8 @@ Matrix transposed(const Matrix& a) {
 
 Matrix inverse(const Matrix& a) {
   Matrix result{};
-  for (size_t i = 0; i < 9; ++i) result[i] = cofactor(a, i % 3, i / 3) / determinant(a);
+  for (size_t i = 0; i < 9; ++i)
+    result[i] = static_cast<double>(cofactor(a, i % 3, i / 3) / determinant(a));
   return result;
 }
 
@@ -60,10 +67,10 @@ bool is_finite(const Matrix& a) {
 }
 
 bool is_invertible(const Matrix& a) {
-  double magnitudes = 0;
+  Wide magnitudes = 0;
   for (size_t i = 0; i < 3; ++i) {
-    magnitudes += std::abs(a[i] * at(a, 1, i + 1) * at(a, 2, i + 2)) +
-                  std::abs(a[i] * at(a, 1, i + 2) * at(a, 2, i + 1));
+    magnitudes += std::abs(a[i] * minor_term(a, 0, i + 1, i + 2)) +
+                  std::abs(a[i] * minor_term(a, 0, i + 2, i + 1));
   }
   return is_finite(a) && std::abs(determinant(a)) > 1e-12 * magnitudes;
 }

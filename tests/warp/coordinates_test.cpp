@@ -81,6 +81,15 @@ TEST_CASE("the scale of a matrix does not matter") {
   check_everywhere(matrices, {9, 40}, direction);
 }
 
+TEST_CASE("a matrix is not singular for having entries far apart in size") {
+  check_everywhere({translation(1e110, 2),
+                    translation(-1e300, 1e300),
+                    scaling(1e200, 1e200),
+                    {1e-200, 0, -2e-200, 0, 1e-200, 0, 0, 0, 1},
+                    {0, 1e250, 0, 1, 0, -3, 0, 0, 1}},
+                   {7, 11}, ASKEW_DIRECTION_INPUT_TO_OUTPUT);
+}
+
 TEST_CASE("far points keep their fractions, and are clamped at 2^30") {
   check_everywhere({translation(1e9 + 0.25, 2.25),
                     translation(0.25, -1e9 - 0.25),
