@@ -117,10 +117,15 @@ class Window {
 
   ASKEW_HOST_DEVICE Real output() const {
     if (footprint_.taps() == 0) return 0;
-    const auto same = [](Real tap) { return tap; };
-    if (problem_.pooling.kind == Kind::kMax) return greatest(same);
+    if (problem_.pooling.kind == Kind::kMax) return greatest([](Real tap) { return tap; });
     if (problem_.pooling.kind == Kind::kPnorm) return norm().value();
-    return total(same) / divisor_of<Real>(problem_.pooling, footprint_);
+    // A sum may overflow where its mean does not. It is then taken again, in larger units.
+    const Real divisor = divisor_of<Real>(problem_.pooling, footprint_);
+    for (Real scale = 1;; scale = static_cast<Real>(0x1p-64)) {
+      const Real mean = total([=](Real tap) { return tap * scale; }) / divisor;
+      if (scale != 1) return mean / scale;
+      if (std::isfinite(mean)) return mean;
+    }
   }
 
   // Where in its plane, counted row by row, the tap is that gets a maximum's gradient.

@@ -41,6 +41,13 @@ int64_t most_overlap(const Geometry& geometry) {
   return windows;
 }
 
+// Vectors would go over whole rows, or copy them, for the few pixels that a long stride reads.
+bool is_sparse(const PoolProblem& problem, int64_t lanes) {
+  const WindowAxis& axis = problem.geometry.axes[kWidth];
+  const bool has_vectors = problem.input.has_adjacent_channels() && problem.input.channels >= lanes;
+  return !has_vectors && axis.output < axis.input / 64 / most_taps(axis);
+}
+
 bool is_plain(const PoolProblem& problem) {
   return problem.dtype == DType::kFloat32 && problem.pooling.kind != Kind::kPnorm;
 }
@@ -76,21 +83,22 @@ bool suits_rows(const PoolProblem& problem, int64_t lanes) {
          axis.input * channels <= kMaxLineFloats;
 }
 
-void pool_planes(Context& context, const PoolProblem& problem, const PoolKernels& kernels) {
+bool pool_planes(Context& context, const PoolProblem& problem, const PoolKernels& kernels) {
   const Volume& input = problem.input;
   const int64_t area = product(input.size);
   const int64_t block = area <= kernels.small_area ? kernels.lanes : 1;
   const int64_t blocks = ceil_div(input.channels, block);
-  share(context, {input.images * blocks, block * (area / 6 + 4)}, [&](Range some, std::byte*) {
-    for (int64_t image = some.begin / blocks; image * blocks < some.end; ++image) {
-      const int64_t first = std::max<int64_t>(some.begin - image * blocks, 0);
-      const int64_t end = std::min(some.end - image * blocks, blocks);
-      kernels.planes(problem, image, {first * block, std::min(end * block, input.channels)});
-    }
-  });
+  return share(
+      context, {input.images * blocks, block * (area / 6 + 4)}, [&](Range some, std::byte*) {
+        for (int64_t image = some.begin / blocks; image * blocks < some.end; ++image) {
+          const int64_t first = std::max<int64_t>(some.begin - image * blocks, 0);
+          const int64_t end = std::min(some.end - image * blocks, blocks);
+          kernels.planes(problem, image, {first * block, std::min(end * block, input.channels)});
+        }
+      });
 }
 
-void pool_rows(Context& context, const PoolProblem& problem, const PoolKernels& kernels) {
+bool pool_rows(Context& context, const PoolProblem& problem, const PoolKernels& kernels) {
   const WindowAxis& axis = problem.geometry.axes[kWidth];
   const int64_t channels = channels_in_row(problem.input, kernels.lanes);
   // At stride 2 the kernel loads one float past the padding.
@@ -106,29 +114,33 @@ void pool_rows(Context& context, const PoolProblem& problem, const PoolKernels& 
   const Point taps = most_taps(problem.geometry);
   const Checked cycles =
       Checked(taps[kDepth] * taps[kHeight] + taps[kWidth]) * (pitch / kernels.lanes) + 20;
-  share(context, {problem.output.rows(channels).count(), cycles, bytes()},
-        [&](Range rows, std::byte* scratch) {
-          kernels.rows(problem, rows, lines, reinterpret_cast<float*>(scratch));
-        });
+  return share(context, {problem.output.rows(channels).count(), cycles, bytes()},
+               [&](Range rows, std::byte* scratch) {
+                 kernels.rows(problem, rows, lines, reinterpret_cast<float*>(scratch));
+               });
 }
 
 }  // namespace
 
 void pool_on_cpu(Context& context, const PoolProblem& problem) {
   const PoolKernels kernels = pool_kernels(problem.pooling.kind);
-  if (suits_planes(problem, kernels.lanes)) return pool_planes(context, problem, kernels);
-  if (suits_vectors(problem)) {
-    if (suits_rows(problem, kernels.lanes)) return pool_rows(context, problem, kernels);
+  const auto mend_if = [&](bool overflowed) {
+    if (overflowed && problem.pooling.kind == Kind::kAvg)
+      pool_generic(context, problem, Outputs::kNotFinite);
+  };
+  if (suits_planes(problem, kernels.lanes)) return mend_if(pool_planes(context, problem, kernels));
+  if (suits_vectors(problem) && !is_sparse(problem, kernels.lanes)) {
+    if (suits_rows(problem, kernels.lanes)) return mend_if(pool_rows(context, problem, kernels));
     Tiles tiles(problem, kernels, Tiles::Pass::kForward);
-    if (tiles.are_modest()) return tiles.run(context);
+    if (tiles.are_modest()) return mend_if(tiles.run(context));
   }
-  pool_generic(context, problem);
+  pool_generic(context, problem, Outputs::kAll);
 }
 
 void pool_backward_on_cpu(Context& context, const PoolProblem& problem) {
   if (suits_vectors(problem) && most_overlap(problem.geometry) <= kMaxTerms) {
     Tiles tiles(problem, pool_kernels(problem.pooling.kind), Tiles::Pass::kBackward);
-    if (tiles.are_modest()) return tiles.run(context);
+    if (tiles.are_modest()) return static_cast<void>(tiles.run(context));
   }
   pool_backward_generic(context, problem);
 }

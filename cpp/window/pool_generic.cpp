@@ -34,13 +34,15 @@ void scatter(const PoolProblem& problem, const Site& site, double* sums) {
 
 }  // namespace
 
-void pool_generic(Context& context, const PoolProblem& problem) {
+void pool_generic(Context& context, const PoolProblem& problem, Outputs which) {
   const Grid grid = problem.output.grid();
   share(context, {grid.count(), cycles_per_window(problem)}, [&](Range outputs, std::byte*) {
     with_float_of(problem.dtype, [&]<class T>(T /*type*/) {
       Site site = grid.site(outputs.begin);
       for (int64_t i = 0; i < outputs.size(); ++i, grid.advance(site)) {
-        *problem.output.at<T>(site) = static_cast<T>(Window<T, double>(problem, site).output());
+        T* const output = problem.output.at<T>(site);
+        if (which == Outputs::kNotFinite && std::isfinite(load<double>(output))) continue;
+        *output = static_cast<T>(Window<T, double>(problem, site).output());
       }
     });
   });

@@ -6,7 +6,10 @@
 
 namespace askew::window {
 
-void pool_generic(Context& context, const PoolProblem& problem);
+// Which to compute. The second mends the averages whose float32 sums have overflowed.
+enum class Outputs { kAll, kNotFinite };
+
+void pool_generic(Context& context, const PoolProblem& problem, Outputs which);
 void pool_backward_generic(Context& context, const PoolProblem& problem);
 
 }  // namespace askew::window

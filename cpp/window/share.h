@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
+#include <cfenv>
 #include <cstddef>
 #include <cstdint>
 
@@ -26,20 +28,24 @@ inline int64_t whole_lines(Checked bytes) {
 }
 
 // Calls body(items, scratch) for ranges that together hold each item once. Under a cap on scratch
-// memory it uses fewer threads.
+// memory it uses fewer threads. Returns false only if no arithmetic overflowed, which the
+// processor keeps track of at no cost.
 template <class Body>
-void share(Context& context, const Work& work, const Body& body) {
+bool share(Context& context, const Work& work, const Body& body) {
   constexpr int64_t kPartsPerWorker = 8;  // Lets the others make up for a slow thread.
   const int64_t bytes = whole_lines(work.scratch_bytes);
   int workers = context.executor().workers_for(work.cycles_each * work.items);
   workers = static_cast<int>(std::min<int64_t>(workers, work.items));
   while (workers > 1 && !context.allows((Checked(bytes) * workers).value())) --workers;
   const int64_t parts = workers == 1 ? 1 : std::min(work.items, workers * kPartsPerWorker);
+  std::atomic<bool> overflowed = false;
   context.run((Checked(bytes) * workers).value(), [&](std::byte* scratch) {
     context.executor().parallel_for(parts, workers, [&](int64_t part, int worker) {
       body(even_part(work.items, parts, part), scratch + worker * bytes);
+      if (std::fetestexcept(FE_OVERFLOW) != 0) overflowed = true;
     });
   });
+  return overflowed;
 }
 
 // Fills each plane of `result` with what add(plane, sums) adds to a row-major plane of zeros.

@@ -229,7 +229,7 @@ void Tiles::compute(const Site& corner, float* scratch) const {
   }
 }
 
-void Tiles::run(Context& context) {
+bool Tiles::run(Context& context) {
   while (!context.allows(whole_lines(scratch_bytes())) && shrink(true)) {
   }
   const int64_t vectors = std::max<int64_t>(result_.channels / kernels_.lanes, 1);
@@ -240,13 +240,13 @@ void Tiles::run(Context& context) {
   const Checked taps = floats_of(size_).output * product(most_taps(problem_.geometry));
   const Checked cycles =
       Checked(taps.value() / kernels_.lanes) * cycles_per_tap + working_bytes(size_).value() / 16;
-  share(context, {grid.count(), cycles * (backward_ ? 2 : 1), scratch_bytes()},
-        [&](Range tiles, std::byte* scratch) {
-          Site corner = grid.site(tiles.begin);
-          for (int64_t i = 0; i < tiles.size(); ++i, grid.advance(corner)) {
-            compute(corner, reinterpret_cast<float*>(scratch));
-          }
-        });
+  return share(context, {grid.count(), cycles * (backward_ ? 2 : 1), scratch_bytes()},
+               [&](Range tiles, std::byte* scratch) {
+                 Site corner = grid.site(tiles.begin);
+                 for (int64_t i = 0; i < tiles.size(); ++i, grid.advance(corner)) {
+                   compute(corner, reinterpret_cast<float*>(scratch));
+                 }
+               });
 }
 
 }  // namespace askew::window

@@ -23,7 +23,8 @@ class Tiles {
   // Whether a tile's copies are of a sensible size. A window that is too large rules that out.
   bool are_modest() const;
 
-  void run(Context& context);
+  // Tells whether a sum may have overflowed.
+  bool run(Context& context);
 
  private:
   // The floats of the largest tile, in each of the tensors.

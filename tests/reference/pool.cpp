@@ -1,5 +1,6 @@
 #include "reference/pool.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <initializer_list>
@@ -45,18 +46,35 @@ std::vector<Dims> taps_of(const Dims& input_shape, const Sliding& window) {
   return table;
 }
 
+// The pixels of a plane that are an output's real taps. The kernel may be of any size.
+Dims real_taps(int64_t output, const Dims& size, const Dims& outputs, const Sliding& window) {
+  Dims pixels = {0};
+  for (size_t axis = 0; axis < size.size(); ++axis) {
+    const int64_t first =
+        coordinate(output, outputs, axis) * window.stride[axis] - window.before[axis];
+    const int64_t last = first + (window.kernel[axis] - 1) * window.dilation[axis];
+    Dims longer;
+    for (const int64_t pixel : pixels) {
+      for (int64_t at = std::max<int64_t>(first, 0); at <= last && at < size[axis]; ++at) {
+        if ((at - first) % window.dilation[axis] == 0) longer.push_back(pixel * size[axis] + at);
+      }
+    }
+    pixels = longer;
+  }
+  return pixels;
+}
+
 // Calls visit(output, taps) with the indices of each output and of its real taps.
 void for_each_window(const Dims& input_shape, const Sliding& window, const auto& visit) {
-  const std::vector<Dims> table = taps_of(input_shape, window);
-  int64_t output = 0;
-  for (int64_t plane = 0; plane < input_shape[0] * input_shape[1]; ++plane) {
-    for (const Dims& taps : table) {
-      Dims real;
-      for (const int64_t pixel : taps) {
-        if (pixel != kPadding) real.push_back(plane * element_count(size_of(input_shape)) + pixel);
-      }
-      if (!real.empty()) visit(output, real);
-      ++output;
+  const Dims size = size_of(input_shape);
+  const Dims outputs = window.output_size(input_shape);
+  const int64_t area = element_count(size);
+  const int64_t count = element_count(outputs);
+  for (int64_t output = 0; output < count; ++output) {
+    Dims taps = real_taps(output, size, outputs, window);
+    for (int64_t plane = 0; plane < input_shape[0] * input_shape[1] && !taps.empty(); ++plane) {
+      visit(plane * count + output, taps);
+      for (int64_t& tap : taps) tap += area;
     }
   }
 }
@@ -86,15 +104,28 @@ int64_t winner(const Array& input, const Dims& taps) {
 }
 
 double divisor(const Dims& taps, const Sliding& window, const Pooling& pooling) {
-  return static_cast<double>(pooling.include_padding ? element_count(window.kernel)
-                                                     : std::ssize(taps));
+  double all = 1;
+  for (const int64_t side : window.kernel) all *= static_cast<double>(side);
+  return pooling.include_padding ? all : static_cast<double>(taps.size());
 }
 
-// The powers must fit a double.
-double norm(const Array& input, const Dims& taps, double p) {
+// A p-norm is most * sum^(1/p). In units of the largest magnitude, no power overflows.
+struct Powers {
+  double most = 0;
   double sum = 0;
-  for (const int64_t tap : taps) sum += std::pow(std::abs(input[tap]), p);
-  return std::pow(sum, 1 / p);
+};
+
+Powers powers_of(const Array& input, const Dims& taps, double p) {
+  Powers powers;
+  for (const int64_t tap : taps) {
+    if (std::isnan(input[tap])) return {input[tap], 1};
+    powers.most = std::max(powers.most, std::abs(input[tap]));
+  }
+  for (const int64_t tap : taps) {
+    const double magnitude = std::abs(input[tap]);
+    powers.sum += magnitude == powers.most ? 1 : std::pow(magnitude / powers.most, p);
+  }
+  return powers;
 }
 
 // The index of the element that upsampling puts at `index`.
@@ -122,10 +153,14 @@ Array pool(const Array& input, const Sliding& window, const Pooling& pooling) {
   Array output(shape_of(input.shape(), {window.output_size(input.shape())}));
   for_each_window(input.shape(), window, [&](int64_t index, const Dims& taps) {
     if (pooling.kind == Pooling::kMax) output[index] = input[winner(input, taps)];
-    if (pooling.kind == Pooling::kPnorm) output[index] = norm(input, taps, pooling.p);
+    if (pooling.kind == Pooling::kPnorm) {
+      const Powers powers = powers_of(input, taps, pooling.p);
+      output[index] = powers.most * std::pow(powers.sum, 1 / pooling.p);
+    }
     if (pooling.kind != Pooling::kAvg) return;
-    for (const int64_t tap : taps) output[index] += input[tap];
-    output[index] /= divisor(taps, window, pooling);
+    long double sum = 0;  // It has the range for any sum of doubles.
+    for (const int64_t tap : taps) sum += input[tap];
+    output[index] = static_cast<double>(sum / divisor(taps, window, pooling));
   });
   return output;
 }
@@ -140,10 +175,13 @@ Array pool_backward(const Array& grad_output, const Array& input, const Sliding&
     } else if (pooling.kind == Pooling::kAvg) {
       for (const int64_t tap : taps) gradient[tap] += g / divisor(taps, window, pooling);
     } else {
-      const double y = norm(input, taps, pooling.p);
+      const Powers powers = powers_of(input, taps, pooling.p);
+      const double share = g / std::pow(powers.sum, 1 - 1 / pooling.p);
       for (const int64_t tap : taps) {
         const double x = input[tap];
-        if (x != 0) gradient[tap] += (x < 0 ? -g : g) * std::pow(std::abs(x) / y, pooling.p - 1);
+        if (x == 0) continue;
+        gradient[tap] +=
+            (x < 0 ? -share : share) * std::pow(std::abs(x) / powers.most, pooling.p - 1);
       }
     }
   });

@@ -183,6 +183,26 @@ TEST_CASE("a long sum keeps its digits") {
   CHECK(Call::pool_backward(line, row({1}), along_row(60'000, 1, 59'999), kMax)->gives({66'000}));
 }
 
+TEST_CASE("an average fits its type even if its sum does not") {
+  for (const askew_dtype dtype : {kFloat32, ASKEW_DTYPE_BFLOAT16, ASKEW_DTYPE_FLOAT64}) {
+    Array input({1, 9, 6, 20}, dtype == ASKEW_DTYPE_FLOAT64 ? 1.5e308 : 3e38);
+    input[7] = -kInf;
+    for (const Layout layout : {Layout::kPlanar, Layout::kChannelsLast}) {
+      for (const Sliding& window :
+           {even_window(2, 3, 1, 1), {{6, 20}, {1, 1}, {0, 0}, {0, 0}, {1, 1}}}) {
+        CHECK(Call::pool(input, window, kAvg, {dtype, layout})->matches_reference());
+      }
+    }
+  }
+}
+
+TEST_CASE("a long stride reads only its windows") {
+  Array line({1, 1, 1, 2'002}, kNan);
+  for (const int64_t x : {0, 1, 1'000, 1'001, 2'000, 2'001}) line[x] = static_cast<double>(x);
+  CHECK(Call::pool(line, along_row(2, 1'000), kAvg)->gives({0.5, 1'000.5, 2'000.5}));
+  CHECK(Call::pool(line, along_row(2, 1'000), kMax)->gives({1, 1'001, 2'001}));
+}
+
 TEST_CASE("an empty batch succeeds") {
   Random random(1);
   check_all(all_calls({0, 3, 4, 5}, even_window(2, 2, 1), {}, random));
