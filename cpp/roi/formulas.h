@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "base/fixed_array.h"
 #include "base/sizes.h"
 #include "roi/box.h"
 #include "roi/problem.h"
@@ -205,6 +206,47 @@ struct Blend {
             static_cast<Real>(has_next && position >= 0)};
   }
 };
+
+// Four pixels that samples blend, and what each weighs.
+template <class Real>
+struct Cell {
+  int64_t row;
+  int64_t column;
+  bool has_below;
+  bool has_right;
+  FixedArray<Real, 4> shares;  // Row by row.
+
+  ASKEW_HOST_DEVICE static Cell of(const Problem& problem, const Point& sample) {
+    const auto y = Blend<Real>::at(sample.y, problem.y.pixels);
+    const auto x = Blend<Real>::at(sample.x, problem.x.pixels);
+    return {y.low,
+            x.low,
+            y.has_next,
+            x.has_next,
+            {{(1 - y.share) * (1 - x.share), (1 - y.share) * x.share, y.share * (1 - x.share),
+              y.share * x.share}}};
+  }
+};
+
+// Calls visit(cell) once for each run of a bin's samples that blend the same pixels. Added to a
+// float32 gradient one by one, the thousands that a tiny box can have would lose digits.
+template <class Visit>
+ASKEW_HOST_DEVICE void for_each_cell(const Problem& problem, const Box& box, const Bin& bin,
+                                     const Visit& visit) {
+  Cell<double> run{-1, -1, false, false, {}};
+  for (int64_t a = bin.y.live.begin; a < bin.y.live.end; ++a) {
+    for_each_sample(problem, box, bin.x, bin.y(a), [&](const Point& sample) {
+      const auto cell = Cell<double>::of(problem, sample);
+      if (cell.row == run.row && cell.column == run.column) {
+        for (int i = 0; i < 4; ++i) run.shares[i] += cell.shares[i];
+        return;
+      }
+      if (run.row >= 0) visit(run);
+      run = cell;
+    });
+  }
+  if (run.row >= 0) visit(run);
+}
 
 // The loss's slopes as each bin of each class moves by a pixel: [oH, oW, K, Q], which is the
 // order in which the CPU finds them.

@@ -146,27 +146,31 @@ void Planner<Real>::plan_rotated_bin(const Box& box, const Bin& bin, int64_t slo
         adds);
     tap_count_ += count;
   };
-  const auto add_corners = [&](const Point& point) {
+  const auto add_cell = [&](const auto& cell) {
     if (count == room) {
       close();
       make_room(room);
       count = 0;
       adds = true;
     }
-    const auto y = Blend<Real>::at(point.y, problem_.y.pixels);
-    const auto x = Blend<Real>::at(point.x, problem_.x.pixels);
-    const int64_t corner = y.low * addressing_.row_stride + x.low * addressing_.column_stride;
-    const int64_t down = y.has_next ? addressing_.row_stride : 0;
-    const int64_t right = x.has_next ? addressing_.column_stride : 0;
+    const int64_t corner =
+        cell.row * addressing_.row_stride + cell.column * addressing_.column_stride;
+    const int64_t down = cell.has_below ? addressing_.row_stride : 0;
+    const int64_t right = cell.has_right ? addressing_.column_stride : 0;
     Tap<Real>* const taps = &taps_[tap_count_ + count];
-    taps[0] = {corner, {{(1 - y.share) * (1 - x.share), 0}}};
-    taps[1] = {corner + right, {{(1 - y.share) * x.share, 0}}};
-    taps[2] = {corner + down, {{y.share * (1 - x.share), 0}}};
-    taps[3] = {corner + down + right, {{y.share * x.share, 0}}};
+    taps[0] = {corner, {{static_cast<Real>(cell.shares[0]), 0}}};
+    taps[1] = {corner + right, {{static_cast<Real>(cell.shares[1]), 0}}};
+    taps[2] = {corner + down, {{static_cast<Real>(cell.shares[2]), 0}}};
+    taps[3] = {corner + down + right, {{static_cast<Real>(cell.shares[3]), 0}}};
     count += 4;
   };
-  for (int64_t a = bin.y.live.begin; a < bin.y.live.end && room > 0; ++a) {
-    for_each_sample(problem_, box, bin.x, bin.y(a), add_corners);
+  if (bin.samples() > kFewSamples * kFewSamples) {
+    for_each_cell(problem_, box, bin, add_cell);
+  } else {
+    for (int64_t a = bin.y.live.begin; a < bin.y.live.end && room > 0; ++a) {
+      for_each_sample(problem_, box, bin.x, bin.y(a),
+                      [&](const Point& sample) { add_cell(Cell<Real>::of(problem_, sample)); });
+    }
   }
   close();
 }

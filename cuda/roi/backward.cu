@@ -54,23 +54,23 @@ __global__ void __launch_bounds__(cuda::kBlockThreads)
     const auto scale = scale_of<Real>(bin.y.divisor, bin.x.divisor);
     const Lanes<T> gradient = load_lanes(grad_output, duty, duties.teams);
     const Planes<Real> planes(problem, sums, box, duty, duties.teams);
-    for (int64_t a = bin.y.live.begin; a < bin.y.live.end; ++a) {
-      for_each_sample(problem, box, bin.x, bin.y(a), [&](const Point& point) {
-        const Corners<Real> at(problem, planes, point, Quantity::kValue);
-        Real* pixel = at.first;
+    for_each_cell(problem, box, bin, [&](const Cell<double>& cell) {
+      Real* pixel =
+          planes.data + (cell.row * planes.row_stride + cell.column * planes.column_stride);
+      const int64_t down = cell.has_below ? planes.row_stride : 0;
+      const int64_t right = cell.has_right ? planes.column_stride : 0;
+      const auto share = [&](int i) { return scale * static_cast<Real>(cell.shares[i]); };
 #pragma unroll
-        for (int lane = 0; lane < kLanes<T>; ++lane) {
-          if (lane >= duty.lanes) break;
-          if (lane > 0) pixel += planes.lane_stride;
-          const Real part = scale * gradient[lane];
-          atomicAdd(pixel, part * at.top * at.near);
-          if (problem.whole_pixels()) continue;
-          atomicAdd(pixel + at.right, part * at.top * at.far);
-          atomicAdd(pixel + at.down, part * at.bottom * at.near);
-          atomicAdd(pixel + (at.down + at.right), part * at.bottom * at.far);
-        }
-      });
-    }
+      for (int lane = 0; lane < kLanes<T>; ++lane) {
+        if (lane >= duty.lanes) break;
+        if (lane > 0) pixel += planes.lane_stride;
+        atomicAdd(pixel, gradient[lane] * share(0));
+        if (problem.whole_pixels()) continue;
+        atomicAdd(pixel + right, gradient[lane] * share(1));
+        atomicAdd(pixel + down, gradient[lane] * share(2));
+        atomicAdd(pixel + (down + right), gradient[lane] * share(3));
+      }
+    });
   }
 }
 

@@ -81,7 +81,7 @@ struct Planes {
 // What a gather adds up.
 enum class Quantity { kValue, kSlopeY, kSlopeX };
 
-// The four pixels of a sample, and their weights.
+// The four pixels of a sample, and their weights in a gather.
 template <class T>
 struct Corners {
   using Real = RealOf<std::remove_const_t<T>>;

@@ -38,10 +38,12 @@ class Roi {
   [[nodiscard]] Bin bin(Size index, Pair offset) const {
     Bin bin;
     std::array<std::vector<double>, 2> places;
+    Pair counts{};
     for (size_t axis = 0; axis < 2; ++axis) {
       places[axis] = p_.op == Operator::kPsPool
                          ? pixels(axis, index[axis])
-                         : samples(axis, index[axis], offset[axis], bin.extent[axis]);
+                         : samples(axis, index[axis], offset[axis], bin.extent[axis], counts[axis]);
+      if (p_.op == Operator::kPsPool) counts[axis] = real(std::ssize(places[axis]));
     }
     for (const double y : places[0]) {
       for (const double x : places[1]) {
@@ -49,9 +51,8 @@ class Roi {
         if (is_live(point, 0) && is_live(point, 1)) bin.samples.push_back(point);
       }
     }
-    bin.divisor = p_.op == Operator::kDeformPs
-                      ? real(std::ssize(bin.samples))
-                      : real(std::ssize(places[0]) * std::ssize(places[1]));
+    bin.divisor =
+        p_.op == Operator::kDeformPs ? real(std::ssize(bin.samples)) : counts[0] * counts[1];
     return bin;
   }
 
@@ -80,7 +81,9 @@ class Roi {
     return places;
   }
 
-  std::vector<double> samples(size_t axis, int64_t index, double offset, double& extent) const {
+  // Of a great many, it leaves out those that are far from the map. `n` counts them all.
+  std::vector<double> samples(size_t axis, int64_t index, double offset, double& extent,
+                              double& n) const {
     const double s = p_.spatial_scale;
     const bool aligned = p_.aligned || (p_.op != Operator::kAlign && p_.op != Operator::kRotated);
     double start = first(axis) * s - (aligned ? 0.5 : 0);
@@ -91,12 +94,20 @@ class Roi {
       start = std::round(first(axis)) * s - 0.5;
       extent = std::max((std::round(second(axis)) + 1 - std::round(first(axis))) * s, 0.1);
     }
-    start += p_.offset_scale * extent * offset;
+    if (p_.offset) start += p_.offset_scale * extent * offset;
     const double bins = real(p_.size[axis]);
-    const double n = p_.samples > 0 ? real(p_.samples) : std::ceil(extent / bins);
+    n = p_.samples > 0 ? real(p_.samples) : std::ceil(extent / bins);
     const double phase = p_.op == Operator::kDeformPs ? 0 : 0.5;
     std::vector<double> places;
-    for (int64_t a = 0; real(a) < n; ++a) {
+    if (!std::isfinite(start + extent)) return places;
+    const double radius = last(0) + last(1) + 4;
+    const auto sample_at = [&](double place) {
+      return static_cast<int64_t>(
+          std::clamp((place - start) / extent * bins * n - real(index) * n, 0.0, n));
+    };
+    const double origin = p_.op == Operator::kRotated ? unturned_origin()[axis] : 0;
+    const double stop = n > 256 ? real(sample_at(origin + radius)) : n;
+    for (int64_t a = n > 256 ? sample_at(origin - radius) : 0; real(a) < stop; ++a) {
       places.push_back(start + (real(index) * n + real(a) + phase) * extent / (bins * n));
     }
     return places;
@@ -107,6 +118,14 @@ class Roi {
     const double half = p_.aligned ? 0.5 : 0;
     return {column(2) * p_.spatial_scale - half - u * std::sin(t) + v * std::cos(t),
             column(1) * p_.spatial_scale - half + u * std::cos(t) + v * std::sin(t)};
+  }
+
+  // The point that turned() takes to the map's first pixel.
+  [[nodiscard]] Pair unturned_origin() const {
+    const double t = p_.clockwise ? -column(5) : column(5);
+    const Pair centre = turned(0, 0);
+    return {-centre[0] * std::cos(t) - centre[1] * std::sin(t),
+            centre[0] * std::sin(t) - centre[1] * std::cos(t)};
   }
 
   const Pooling& p_;

@@ -45,7 +45,7 @@ struct Results {
   Array grad_offset{};
 };
 
-// Both passes. It visits dead samples too, so a box must not be enormous unless it is void.
+// Both passes.
 Results pool(const Pooling& pooling, const Array& grad_output);
 
 }  // namespace askew::reference::roi

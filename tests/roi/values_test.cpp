@@ -246,6 +246,16 @@ TEST_CASE("an enormous rotated box on a thin map costs only the samples on the m
   CHECK(is_close(output, Array({1, 1, 1, 1}, 2 * (kWidth + 1)), 1e-2));
 }
 
+TEST_CASE("the many samples of a tiny box keep the digits of its gradient") {
+  const Operator op = GENERATE(Operator::kAlign, Operator::kRotated);
+  const double side = GENERATE(0.0, 1.0);
+  const Case problem{{.op = op,
+                      .input = counting({1, 1, 4, 4}),
+                      .rois = upright_box(op, 1.8, 1.8 + side),
+                      .samples = 256}};
+  CHECK(is_right(run(problem), problem));
+}
+
 TEST_CASE("a box is void just past 2^24") {
   const Operator op = GENERATE(from_range(kOperators));
   Case problem{
