@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <new>
+#include <numeric>
 #include <type_traits>
 
 #include "base/fixed_array.h"
@@ -82,6 +83,21 @@ void walk(Executor& executor, const Slicing& slicing, std::span<const Slice> sli
   });
 }
 
+// The slices that a run of channels is cut into.
+int64_t parts_of(int64_t channels, int64_t taps) {
+  return ceil_div(taps, std::min(Slice::kMaxColumns / channels, Slice::kMaxTaps));
+}
+
+Slice slice_of(const Slicing& slicing, int64_t strip, Range run, Range taps) {
+  Slice slice{run, taps, 0, strip, 0};
+  // The last vector of a tap starts at its own column, and may run over.
+  if (slicing.lanewise()) {
+    slice.strip = slice.columns() + round_up(run.size(), slicing.lanes()) - run.size();
+  }
+  slice.size = (Checked(round_up(slice.columns(), slice.strip)) * slicing.filter().outputs).value();
+  return slice;
+}
+
 }  // namespace
 
 template <class Visit>
@@ -89,14 +105,9 @@ void Slicing::for_each(const Visit& visit) const {
   const int64_t taps = filter_.taps();
   for (int64_t channel = 0; channel < filter_.groups * filter_.inputs;) {
     const Range run = runs_.run_from(channel);
-    const int64_t parts =
-        ceil_div(taps, std::min(Slice::kMaxColumns / run.size(), Slice::kMaxTaps));
+    const int64_t parts = parts_of(run.size(), taps);
     for (int64_t part = 0; part < parts; ++part) {
-      Slice slice{run, even_part(taps, parts, part), 0, strip_, 0};
-      // The last vector of a tap starts at its own column, and may run over.
-      if (lanewise()) slice.strip = slice.columns() + round_up(run.size(), lanes_) - run.size();
-      slice.size = (Checked(round_up(slice.columns(), slice.strip)) * filter_.outputs).value();
-      visit(slice);
+      visit(slice_of(*this, strip_, run, even_part(taps, parts, part)));
     }
     channel = run.end;
   }
@@ -116,10 +127,30 @@ Slicing::Slicing(const gemm::Filter& filter, DType dtype)
       runs_(runs_of(filter)),
       lanes_(gemm::register_tile(dtype).lanes),
       strip_(gemm::register_tile(dtype).columns) {
-  for_each([this](const Slice& slice) {
-    ++count_;
-    size_ = size_ + slice.size;
-  });
+  // Slices that are alike are counted together, so a filter that no memory could hold fails at
+  // once.
+  const int64_t taps = filter.taps();
+  const auto add_runs = [&](int64_t channels, int64_t runs) {
+    if (channels == 0 || runs == 0) return;
+    const int64_t parts = parts_of(channels, taps);
+    const auto size = [&](int64_t own) {
+      return Checked(slice_of(*this, strip_, {0, channels}, {0, own}).size);
+    };
+    count_ += parts * runs;
+    size_ = size_ + (size(taps / parts) * (parts - taps % parts) +
+                     size(ceil_div(taps, parts)) * (taps % parts)) *
+                        runs;
+  };
+  // Runs end at the multiples of these two, so their lengths soon repeat.
+  const auto [small, large] = std::minmax(runs_.inputs, runs_.section);
+  const int64_t period = large % small == 0 ? small : std::lcm(small, large);
+  const int64_t periods = filter.groups * filter.inputs / period;
+  for (int64_t first = 0; first < period;) {
+    const int64_t length = std::min(small - first % small, large - first % large);
+    add_runs(gemm::Filter::kMaxRun, length / gemm::Filter::kMaxRun * periods);
+    add_runs(length % gemm::Filter::kMaxRun, periods);
+    first += length;
+  }
 }
 
 std::span<const Slice> Slicing::list(std::byte* memory) const {

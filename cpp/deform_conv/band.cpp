@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <new>
+#include <numeric>
 
 #include "base/scratch.h"
 #include "conv/gradient_tile.h"
@@ -29,13 +30,16 @@ int64_t count_tiles(const Problem& problem) {
 
 int64_t deepest_offset_group(const conv::Slicing& slicing) {
   const gemm::Filter& filter = slicing.runs();
+  // Only the last run before the end of a group or a section leaves lanes empty.
+  const auto [small, large] = std::minmax(filter.inputs, filter.section);
+  if (large % small == 0) return filter.section / small * round_up(small, slicing.lanes());
   int64_t deepest = 0;
   int64_t depth = 0;
-  for (int64_t channel = 0; channel < filter.groups * filter.inputs;) {
-    const Range run = filter.run_from(channel);
-    depth = (channel % filter.section == 0 ? 0 : depth) + round_up(run.size(), slicing.lanes());
+  for (int64_t channel = 0; channel < std::lcm(small, large);) {
+    const int64_t length = std::min(small - channel % small, large - channel % large);
+    depth = (channel % filter.section == 0 ? 0 : depth) + round_up(length, slicing.lanes());
     deepest = std::max(deepest, depth);
-    channel = run.end;
+    channel += length;
   }
   return deepest;
 }

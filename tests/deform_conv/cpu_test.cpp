@@ -310,5 +310,20 @@ TEST_CASE("the backward pass stores no column matrix", "[backward]") {
   }
 }
 
+TEST_CASE("gradients for broadcast weights that no memory could hold are refused at once") {
+  const Context context = make_cpu_context(1);
+  must(askew_context_set_scratch_limit(context.get(), 1 << 30));
+  const Tensor one = make_tensor(context, ASKEW_DTYPE_FLOAT32, {1});
+  const auto broadcast = [&](int64_t channels) {
+    return make_view(one.get(), 0, {1, channels, 1, 1}, Dims(4));
+  };
+  const Tensor wide = broadcast(int64_t{1} << 50);
+  const Tensor grad_offset = make_tensor(context, ASKEW_DTYPE_FLOAT32, {1, 2, 1, 1});
+  const askew_status status = askew_deform_conv2d_backward(
+      context.get(), broadcast(1).get(), wide.get(), broadcast(2).get(), wide.get(), nullptr,
+      nullptr, nullptr, grad_offset.get(), nullptr, nullptr, nullptr);
+  CHECK(fails(status, ASKEW_ERROR_SCRATCH_LIMIT, {"bytes"}));
+}
+
 }  // namespace
 }  // namespace askew::test::deform_conv
