@@ -57,6 +57,7 @@ endfunction()
 # askew_add_suite(NAME [SUPPORT files...] CONFORMANCE files... [CPU files...] [HAS_SLOW])
 #
 # Call it from NAME/suite.cmake, beside the files. SUPPORT files hold no test case, and are optimised.
+# They become the object library NAME_support, which the fuzz targets use too.
 # The CONFORMANCE files become the object library NAME_conformance, which runs on any device: link
 # it with askew_suite_main, askew_test_support and an implementation of support/backend.h.
 # On the CPU they run with the CPU files, as the test NAME.TARGET for each SIMD target. Test cases
@@ -67,9 +68,13 @@ function(askew_add_suite name)
   foreach(kind SUPPORT CONFORMANCE CPU)
     list(TRANSFORM suite_${kind} PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
   endforeach()
-  askew_add_test_objects(${name}_conformance ${suite_SUPPORT} ${suite_CONFORMANCE})
-  set_source_files_properties(${suite_SUPPORT} PROPERTIES
-    COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
+  askew_add_test_objects(${name}_conformance ${suite_CONFORMANCE})
+  if(suite_SUPPORT)
+    askew_add_test_objects(${name}_support ${suite_SUPPORT})
+    set_source_files_properties(${suite_SUPPORT} PROPERTIES
+      COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
+    target_sources(${name}_conformance INTERFACE $<TARGET_OBJECTS:${name}_support>)
+  endif()
   set_property(GLOBAL APPEND PROPERTY ASKEW_SUITES ${name})
   askew_add_cpu_executable(${name}_tests askew_shared ${suite_CPU})
   target_link_libraries(${name}_tests PRIVATE ${name}_conformance askew_suite_main)

@@ -28,14 +28,46 @@ std::string title(const Sizes& sizes, Pass pass, const Format& format) {
          kWeightLayouts.at(static_cast<size_t>(format.weight_layout - ASKEW_WEIGHT_LAYOUT_OIHW));
 }
 
-Dims gradient_shape(const Case& which, const std::string& name) {
-  if (name == "grad_input") return which.input.shape();
-  if (name == "grad_pointwise") return which.sizes.pointwise();
-  return name == "grad_bias" ? Dims{which.sizes.output()[1]} : which.weight.shape();
-}
-
 const askew_shape* shape_or_null(const askew_tensor* tensor) {
   return tensor != nullptr ? askew_tensor_shape(tensor) : nullptr;
+}
+
+askew_status run_forward(const Operation& t, Kind kind, const askew_conv2d_options* options,
+                         askew_context* context) {
+  if (kind == Kind::kSeparable) {
+    return askew_separable_conv2d(context, t["input"], t["depthwise"], t["pointwise"], t["bias"],
+                                  options, t["output"]);
+  }
+  auto* function = askew_conv2d;
+  if (kind == Kind::kDepthwise) function = askew_depthwise_conv2d;
+  if (kind == Kind::kTransposed) function = askew_conv_transpose2d;
+  return function(context, t["input"], t["weight"], t["bias"], options, t["output"]);
+}
+
+askew_status run_backward(const Operation& t, Kind kind, const askew_conv2d_options* options,
+                          askew_context* context) {
+  if (kind == Kind::kSeparable) {
+    return askew_separable_conv2d_backward(
+        context, t["grad_output"], t["input"], t["depthwise"], t["pointwise"], options,
+        t["grad_input"], t["grad_depthwise"], t["grad_pointwise"], t["grad_bias"]);
+  }
+  auto* function = askew_conv2d_backward;
+  if (kind == Kind::kDepthwise) function = askew_depthwise_conv2d_backward;
+  if (kind == Kind::kTransposed) function = askew_conv_transpose2d_backward;
+  return function(context, t["grad_output"], t["input"], t["weight"], options, t["grad_input"],
+                  t["grad_weight"], t["grad_bias"]);
+}
+
+askew_status create_layer(const Operation& t, Kind kind, const askew_conv2d_options* options,
+                          askew_context* context, Layer& layer) {
+  if (kind == Kind::kSeparable) {
+    return askew_separable_conv2d_layer_create(context, t["depthwise"], t["pointwise"], t["bias"],
+                                               options, Out(layer));
+  }
+  auto* function = askew_conv2d_layer_create;
+  if (kind == Kind::kDepthwise) function = askew_depthwise_conv2d_layer_create;
+  if (kind == Kind::kTransposed) function = askew_conv_transpose2d_layer_create;
+  return function(context, t["weight"], t["bias"], options, Out(layer));
 }
 
 }  // namespace
@@ -67,6 +99,12 @@ Names gradients_of(const Case& which) {
   return names;
 }
 
+Dims gradient_shape(const Case& which, const std::string& name) {
+  if (name == "grad_input") return which.input.shape();
+  if (name == "grad_pointwise") return which.sizes.pointwise();
+  return name == "grad_bias" ? Dims{which.sizes.output()[1]} : which.weight.shape();
+}
+
 Call::Call(const Case& which, Pass pass, const Setting& setting)
     : Operation(title(which.sizes, pass, setting.format), setting.dtype, setting.arrangement),
       options(to_options(which.sizes, setting.format)),
@@ -90,50 +128,34 @@ Call::Call(const Case& which, Pass pass, const Setting& setting)
   }
 }
 
-askew_status Call::run(const Context& context) const {
-  if (pass_ == Pass::kForward) return run_forward(context.get());
-  if (pass_ == Pass::kBackward) return run_backward(context.get());
+askew_status run(const Operation& t, Kind kind, Pass pass, const askew_conv2d_options* options,
+                 askew_context* context) {
+  if (pass == Pass::kForward) return run_forward(t, kind, options, context);
+  if (pass == Pass::kBackward) return run_backward(t, kind, options, context);
   Layer layer;
-  const askew_status created = create_layer(make_device_context(), layer);
-  return created == ASKEW_OK ? run(context, layer) : created;
+  const askew_status created = create_layer(t, kind, options, make_device_context().get(), layer);
+  if (created != ASKEW_OK) return created;
+  return askew_conv2d_layer_forward(context, layer.get(), t["input"], t["output"]);
 }
 
-askew_status Call::run_forward(askew_context* context) const {
-  const Operation& t = *this;
-  if (kind_ == Kind::kSeparable) {
-    return askew_separable_conv2d(context, t["input"], t["depthwise"], t["pointwise"], t["bias"],
-                                  given(), t["output"]);
+askew_status query_shape(Kind kind, const askew_shape* input, const askew_shape* weight,
+                         const askew_shape* pointwise, const askew_conv2d_options* options,
+                         askew_shape* output) {
+  if (kind == Kind::kSeparable) {
+    return askew_separable_conv2d_output_shape(input, weight, pointwise, options, output);
   }
-  auto* function = askew_conv2d;
-  if (kind_ == Kind::kDepthwise) function = askew_depthwise_conv2d;
-  if (kind_ == Kind::kTransposed) function = askew_conv_transpose2d;
-  return function(context, t["input"], t["weight"], t["bias"], given(), t["output"]);
+  auto* function = askew_conv2d_output_shape;
+  if (kind == Kind::kDepthwise) function = askew_depthwise_conv2d_output_shape;
+  if (kind == Kind::kTransposed) function = askew_conv_transpose2d_output_shape;
+  return function(input, weight, options, output);
 }
 
-askew_status Call::run_backward(askew_context* context) const {
-  const Operation& t = *this;
-  if (kind_ == Kind::kSeparable) {
-    return askew_separable_conv2d_backward(
-        context, t["grad_output"], t["input"], t["depthwise"], t["pointwise"], given(),
-        t["grad_input"], t["grad_depthwise"], t["grad_pointwise"], t["grad_bias"]);
-  }
-  auto* function = askew_conv2d_backward;
-  if (kind_ == Kind::kDepthwise) function = askew_depthwise_conv2d_backward;
-  if (kind_ == Kind::kTransposed) function = askew_conv_transpose2d_backward;
-  return function(context, t["grad_output"], t["input"], t["weight"], given(), t["grad_input"],
-                  t["grad_weight"], t["grad_bias"]);
+askew_status Call::run(const Context& context) const {
+  return conv::run(*this, kind_, pass_, given(), context.get());
 }
 
 askew_status Call::create_layer(const Context& context, Layer& layer) const {
-  const Operation& t = *this;
-  if (kind_ == Kind::kSeparable) {
-    return askew_separable_conv2d_layer_create(context.get(), t["depthwise"], t["pointwise"],
-                                               t["bias"], given(), Out(layer));
-  }
-  auto* function = askew_conv2d_layer_create;
-  if (kind_ == Kind::kDepthwise) function = askew_depthwise_conv2d_layer_create;
-  if (kind_ == Kind::kTransposed) function = askew_conv_transpose2d_layer_create;
-  return function(context.get(), t["weight"], t["bias"], given(), Out(layer));
+  return conv::create_layer(*this, kind_, given(), context.get(), layer);
 }
 
 askew_status Call::run(const Context& context, const Layer& layer) const {
@@ -149,14 +171,9 @@ askew_status Call::query_shape(askew_shape* output) const {
     if (created != ASKEW_OK) return created;
     return askew_conv2d_layer_output_shape(layer.get(), shape("input"), output);
   }
-  if (kind_ == Kind::kSeparable) {
-    return askew_separable_conv2d_output_shape(shape("input"), shape("depthwise"),
-                                               shape("pointwise"), given(), output);
-  }
-  auto* function = askew_conv2d_output_shape;
-  if (kind_ == Kind::kDepthwise) function = askew_depthwise_conv2d_output_shape;
-  if (kind_ == Kind::kTransposed) function = askew_conv_transpose2d_output_shape;
-  return function(shape("input"), shape("weight"), given(), output);
+  return conv::query_shape(kind_, shape("input"),
+                           shape(kind_ == Kind::kSeparable ? "depthwise" : "weight"),
+                           shape("pointwise"), given(), output);
 }
 
 Results expected(const Case& which, Pass pass, askew_dtype dtype) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "askew/askew.h"
 #include "conv/cases.h"
@@ -33,6 +34,14 @@ askew_conv2d_options to_options(const Sizes& sizes, const Format& format = {});
 
 // The gradients that the case has.
 Names gradients_of(const Case& which);
+Dims gradient_shape(const Case& which, const std::string& name);
+
+// The C functions of each kind. `t` has the tensors, under the names of the arguments.
+askew_status run(const Operation& t, Kind kind, Pass pass, const askew_conv2d_options* options,
+                 askew_context* context);
+askew_status query_shape(Kind kind, const askew_shape* input, const askew_shape* weight,
+                         const askew_shape* pointwise, const askew_conv2d_options* options,
+                         askew_shape* output);
 
 class Call final : public Operation {
  public:
@@ -49,8 +58,6 @@ class Call final : public Operation {
   bool passes_options = true;  // Otherwise NULL.
 
  private:
-  [[nodiscard]] askew_status run_forward(askew_context* context) const;
-  [[nodiscard]] askew_status run_backward(askew_context* context) const;
   [[nodiscard]] const askew_conv2d_options* given() const {
     return passes_options ? &options : nullptr;
   }

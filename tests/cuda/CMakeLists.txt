@@ -66,7 +66,7 @@ function(askew_add_cuda_tests kind label library runtime)
 
   foreach(suite IN LISTS suites)
     set(executable ${suite}_${kind}_tests)
-    askew_add_cuda_executable(${executable} "${libraries}" $<TARGET_OBJECTS:${suite}_conformance>)
+    askew_add_cuda_executable(${executable} "${libraries};${suite}_conformance")
     if(NOT suite MATCHES "^(deform_)?conv$")
       askew_add_labelled_test(${suite}.${kind} ${label} ${executable})
     endif()

@@ -8,22 +8,17 @@
 namespace askew::reference::warp {
 namespace {
 
-bool is_sound_and_convex(const Quad& quad) {
-  double extent = 0;
-  for (const Point& a : quad) {
-    const bool in_range = std::abs(a.x) <= 0x1p24 && std::abs(a.y) <= 0x1p24;
-    if (!in_range) return false;
-    for (const Point& b : quad) extent = std::max({extent, a.x - b.x, a.y - b.y});
-  }
+// Positive or negative, as the outline bends one way or the other at a corner.
+double turn_at(const Quad& quad, size_t i) {
+  const Point before = quad[(i + 3) % 4];
+  const Point after = quad[(i + 1) % 4];
+  return (quad[i].x - before.x) * (after.y - quad[i].y) -
+         (quad[i].y - before.y) * (after.x - quad[i].x);
+}
+
+bool is_convex(const Quad& quad) {
   int winding = 0;
-  for (size_t i = 0; i < 4; ++i) {
-    const Point before = quad[(i + 3) % 4];
-    const Point after = quad[(i + 1) % 4];
-    const double turn = (quad[i].x - before.x) * (after.y - quad[i].y) -
-                        (quad[i].y - before.y) * (after.x - quad[i].x);
-    if (std::abs(turn) <= 1e-9 * extent * extent) return false;
-    winding += turn > 0 ? 1 : -1;
-  }
+  for (size_t i = 0; i < 4; ++i) winding += turn_at(quad, i) > 0 ? 1 : -1;
   return std::abs(winding) == 4;
 }
 
@@ -34,7 +29,7 @@ int64_t whole_pixels(double side, double opposite) {
 }
 
 Frame frame_of_quad(const Crops& crops, Quad p) {
-  if (!is_sound_and_convex(p)) return {};
+  if (!is_sound(p) || !is_convex(p)) return {};
   int64_t across = whole_pixels(distance(p[1], p[0]), distance(p[2], p[3]));
   int64_t down = whole_pixels(distance(p[3], p[0]), distance(p[2], p[1]));
   if (across == 0 || down == 0) return {};
@@ -62,6 +57,19 @@ int64_t photo_of(const Crops& crops, int64_t row) {
 }
 
 }  // namespace
+
+bool is_sound(const Quad& quad) {
+  double extent = 0;
+  for (const Point& a : quad) {
+    const bool in_range = std::abs(a.x) <= 0x1p24 && std::abs(a.y) <= 0x1p24;
+    if (!in_range) return false;
+    for (const Point& b : quad) extent = std::max({extent, a.x - b.x, a.y - b.y});
+  }
+  for (size_t i = 0; i < 4; ++i) {
+    if (std::abs(turn_at(quad, i)) <= 1e-9 * extent * extent) return false;
+  }
+  return true;
+}
 
 Frame frame_of(const Crops& crops, int64_t row) {
   if (photo_of(crops, row) < 0 || photo_of(crops, row) >= std::ssize(crops.photos)) return {};

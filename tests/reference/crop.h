@@ -34,6 +34,9 @@ struct Crops {
   }
 };
 
+// Within range, and with no three corners in line.
+bool is_sound(const Quad& quad);
+
 // Where a crop lies. All zeros if it is degenerate, or names a missing photo.
 struct Frame {
   int64_t width = 0;

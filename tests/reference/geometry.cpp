@@ -121,6 +121,26 @@ Array rrect_to_quads(const Array& rrects, double cell_size) {
   return quads;
 }
 
+Array rrect_to_quads_backward(const Array& grad_quads, const Array& rrects) {
+  Array gradient(rrects.shape());
+  for (int64_t cell = 0; cell < rrects.count() / 5; ++cell) {
+    const auto at = [&](int i) { return rrects[5 * cell + i]; };
+    const auto g = [&](int i) {
+      return Point(grad_quads[8 * cell + 2 * i], grad_quads[8 * cell + 2 * i + 1]);
+    };
+    const Point u(std::cos(at(4)), std::sin(at(4)));
+    const Point v(-u.imag(), u.real());
+    gradient[5 * cell] = -cross(u, g(0) + g(1));
+    gradient[5 * cell + 1] = -cross(v, g(1) + g(2));
+    gradient[5 * cell + 2] = cross(u, g(2) + g(3));
+    gradient[5 * cell + 3] = cross(v, g(3) + g(0));
+    int corner = 0;
+    for (const Point d : corners(0, at(0), at(1), at(2), at(3), at(4)))
+      gradient[5 * cell + 4] += cross(d, g(corner++));
+  }
+  return gradient;
+}
+
 Array boxes_to_quads(const Array& boxes) {
   Array quads({boxes.size(0), 4, 2});
   for (int64_t row = 0; row < boxes.size(0); ++row) write(box_corners(boxes, row, 0), quads, row);

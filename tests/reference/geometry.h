@@ -10,6 +10,7 @@
 namespace askew::reference {
 
 Array rrect_to_quads(const Array& rrects, double cell_size);
+Array rrect_to_quads_backward(const Array& grad_quads, const Array& rrects);
 Array boxes_to_quads(const Array& boxes);
 
 // Of row i of `a` and row j of `b`, which are both boxes [K,5] or both quads [K,4,2].

@@ -24,6 +24,7 @@ Moving padded(Moving point, double size, const askew_grid_sample_options& option
   const double low = options.align_corners != 0 ? 0 : -0.5;
   const double high = size - 1 - low;
   if (options.padding_mode == ASKEW_GRID_PADDING_REFLECTION && high > low) {
+    point.at = std::fmod(point.at, 2 * (high - low));
     while (point.at < low || point.at > high) {
       point = {2 * (point.at < low ? low : high) - point.at, -point.rate};
     }
@@ -46,6 +47,7 @@ std::vector<Tap> taps_of(double given, int64_t pixels, const askew_grid_sample_o
   const auto size = static_cast<double>(pixels);
   Moving point = options.align_corners != 0 ? Moving{(given + 1) / 2 * (size - 1), (size - 1) / 2}
                                             : Moving{((given + 1) * size - 1) / 2, size / 2};
+  if (std::abs(point.at) > 0x1p30) point = {std::copysign(0x1p30, point.at), 0};
   const bool cubic = options.mode == ASKEW_INTERPOLATION_CUBIC;
   if (!cubic) point = padded(point, size, options);
   std::vector<Tap> taps;

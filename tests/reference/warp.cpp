@@ -183,14 +183,14 @@ Array forward(const Warp& warp, Point shift) {
   return output;
 }
 
-Gradients backward(const Warp& warp, const Array& grad_output) {
+Gradients backward(const Warp& warp, const Array& grad_output, Point shift) {
   const Array outside = surroundings(warp);
   Gradients gradients{Array(warp.input.shape()), Array(warp.matrices.shape())};
   for (int64_t row = 0; row < warp.matrices.size(0); ++row) {
     const std::optional<Matrix> a = warp.output_to_input(row);
     if (!a) continue;
     Matrix sum{};
-    for_each_sample(warp, row, *a, {}, [&](const Sample& sample) {
+    for_each_sample(warp, row, *a, shift, [&](const Sample& sample) {
       const auto [gu, gv] = scatter(warp.input, outside, grad_output, sample, gradients.input);
       const Point pixel{static_cast<double>(sample.x), static_cast<double>(sample.y)};
       const std::array left = {gu, gv, -(gu * sample.point.x + gv * sample.point.y)};

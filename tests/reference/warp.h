@@ -48,6 +48,6 @@ struct Gradients {
   Array matrices;
 };
 
-Gradients backward(const Warp& warp, const Array& grad_output);
+Gradients backward(const Warp& warp, const Array& grad_output, Point shift = {});
 
 }  // namespace askew::reference::warp

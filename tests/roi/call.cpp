@@ -64,12 +64,6 @@ Array upstream(const Case& problem) {
                                          : Array(problem.pooling.output_shape(), 1);
 }
 
-double tolerance(askew_dtype dtype) {
-  if (dtype == ASKEW_DTYPE_FLOAT16) return 2e-3;
-  if (dtype == ASKEW_DTYPE_BFLOAT16) return 1.6e-2;
-  return dtype == ASKEW_DTYPE_FLOAT64 ? 1e-10 : 1e-4;
-}
-
 // Draws every array of a case whose options are set.
 void draw_arrays(Case& problem, const Sizes& sizes, Random& random) {
   Pooling& p = problem.pooling;
@@ -130,6 +124,12 @@ std::ostream& operator<<(std::ostream& stream, const Case& problem) {
                 << " samples, offset " << (p.offset ? to_text(p.offset->shape()) : "absent");
 }
 
+double tolerance(askew_dtype dtype) {
+  if (dtype == ASKEW_DTYPE_FLOAT16) return 2e-3;
+  if (dtype == ASKEW_DTYPE_BFLOAT16) return 1.6e-2;
+  return dtype == ASKEW_DTYPE_FLOAT64 ? 1e-10 : 1e-4;
+}
+
 Case plain_case(Operator op, const Sizes& sizes, Random& random) {
   const bool grouped = op == Operator::kDeformPs;
   Case problem{.pooling = {.op = op,
@@ -181,24 +181,24 @@ askew_status Arguments::output_shape(askew_shape& shape) const {
   });
 }
 
-askew_status Arguments::forward(const Context& context) const {
+askew_status Arguments::forward(askew_context* context) const {
   return with_operator(*this, [&](const auto& given, auto /*query*/, auto pass, auto /*back*/) {
     if constexpr (requires { given.part_size; }) {
-      return pass(context.get(), input, rois, offset, &given, output, count);
+      return pass(context, input, rois, offset, &given, output, count);
     } else if constexpr (requires { given.gamma; }) {
-      return pass(context.get(), input, rois, offset, &given, output);
+      return pass(context, input, rois, offset, &given, output);
     } else {
-      return pass(context.get(), input, rois, &given, output);
+      return pass(context, input, rois, &given, output);
     }
   });
 }
 
-askew_status Arguments::backward(const Context& context) const {
+askew_status Arguments::backward(askew_context* context) const {
   return with_operator(*this, [&](const auto& given, auto /*query*/, auto /*pass*/, auto back) {
     if constexpr (requires { given.part_size; } || requires { given.gamma; }) {
-      return back(context.get(), grad_output, input, rois, offset, &given, grad_input, grad_offset);
+      return back(context, grad_output, input, rois, offset, &given, grad_input, grad_offset);
     } else {
-      return back(context.get(), grad_output, rois, &given, grad_input);
+      return back(context, grad_output, rois, &given, grad_input);
     }
   });
 }

@@ -72,8 +72,10 @@ struct Arguments {
   askew_tensor* grad_offset = nullptr;
 
   [[nodiscard]] askew_status output_shape(askew_shape& shape) const;
-  [[nodiscard]] askew_status forward(const Context& context) const;
-  [[nodiscard]] askew_status backward(const Context& context) const;
+  [[nodiscard]] askew_status forward(askew_context* context) const;
+  [[nodiscard]] askew_status backward(askew_context* context) const;
+  [[nodiscard]] askew_status forward(const Context& on) const { return forward(on.get()); }
+  [[nodiscard]] askew_status backward(const Context& on) const { return backward(on.get()); }
 };
 
 // A case's tensors on the device.
@@ -89,6 +91,9 @@ struct Call {
 
 // Both passes. Results that the operator lacks are empty.
 Results run(const Case& problem, const Context& context = make_device_context());
+
+// The documented accuracy, for is_close().
+double tolerance(askew_dtype dtype);
 
 // Against the reference, given the values that the tensors hold.
 Verdict is_right(const Results& results, const Case& problem);

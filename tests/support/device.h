@@ -20,6 +20,8 @@ class DeviceTensor {
  public:
   // Stands for an optional argument that is left out.
   DeviceTensor() = default;
+  // Leaves the elements NaN if `values` is null.
+  DeviceTensor(Placement placement, const Array* values, askew_dtype dtype, askew_access access);
 
   static DeviceTensor input(const Array& values, askew_dtype dtype,
                             Layout layout = Layout::kPlanar);
@@ -37,9 +39,6 @@ class DeviceTensor {
   [[nodiscard]] bool is_untouched(const Context& context) const;
 
  private:
-  // Leaves the elements NaN if `values` is null.
-  DeviceTensor(Placement placement, const Array* values, askew_dtype dtype, askew_access access);
-
   [[nodiscard]] std::vector<std::byte> download(const Context& context) const;
 
   Placement placement_;

@@ -135,8 +135,8 @@ Operation::Operation(std::string title, askew_dtype dtype, Arrangement arrangeme
     : title_(std::move(title)), dtype_(dtype), arrangement_(std::move(arrangement)) {}
 
 void Operation::add_input(std::string name, const Array& values) {
-  DeviceTensor placed = DeviceTensor::input(values, dtype_, arrangement_.of(name));
-  arguments_.push_back({std::move(name), false, {}, std::move(placed)});
+  Placement placement = place(values, arrangement_.of(name));
+  add(std::move(name), ASKEW_ACCESS_READ_ONLY, values, dtype_, std::move(placement));
 }
 
 void Operation::add_output(std::string name, const Dims& shape) {
@@ -144,8 +144,16 @@ void Operation::add_output(std::string name, const Dims& shape) {
 }
 
 void Operation::add_output(std::string name, const Array& values) {
-  DeviceTensor placed = DeviceTensor::writable(values, dtype_, arrangement_.of(name));
-  arguments_.push_back({std::move(name), true, values, std::move(placed)});
+  Placement placement = place(values, arrangement_.of(name));
+  add(std::move(name), ASKEW_ACCESS_READ_WRITE, values, dtype_, std::move(placement));
+}
+
+void Operation::add(std::string name, askew_access access, const Array& values, askew_dtype dtype,
+                    Placement placement) {
+  const bool is_output = access == ASKEW_ACCESS_READ_WRITE;
+  DeviceTensor placed(placement, &values, dtype, access);
+  arguments_.push_back({std::move(name), is_output, is_output ? values : Array(),
+                        std::move(placement), std::move(placed)});
 }
 
 askew_tensor* Operation::operator[](std::string_view name) const {
@@ -181,8 +189,8 @@ void Operation::reset() {
   for (Argument& argument : arguments_) {
     argument.replacement.reset();
     if (!argument.is_output) continue;
-    argument.placed =
-        DeviceTensor::writable(argument.start, dtype_, arrangement_.of(argument.name));
+    argument.placed = {argument.placement, &argument.start,
+                       askew_tensor_dtype(argument.placed.get()), ASKEW_ACCESS_READ_WRITE};
   }
   substitutes_.clear();
 }
@@ -220,6 +228,9 @@ Verdict Operation::explain(Verdict verdict) const {
     verdict.detail += tensor == nullptr
                           ? "null"
                           : to_text(shape_of(tensor)) + ", strides " + to_text(strides_of(tensor));
+    if (tensor != nullptr && askew_tensor_dtype(tensor) != dtype_) {
+      verdict.detail.append(", ").append(codec(askew_tensor_dtype(tensor)).name);
+    }
   }
   return verdict;
 }

@@ -84,12 +84,16 @@ class Operation {
   void add_output(std::string name, const Dims& shape);
   // It starts as `values`.
   void add_output(std::string name, const Array& values);
+  // An argument with a type and a placement of its own.
+  void add(std::string name, askew_access access, const Array& values, askew_dtype dtype,
+           Placement placement);
 
  private:
   struct Argument {
     std::string name;
     bool is_output;
     Array start;  // Of an output.
+    Placement placement;
     DeviceTensor placed;
     std::optional<Tensor> replacement{};
   };

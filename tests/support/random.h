@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "support/array.h"
@@ -15,6 +17,9 @@ namespace askew::test {
 class Random {
  public:
   explicit Random(uint64_t seed) : state_(seed) {}
+  // Each byte of `script` shifts one choice of an integer, so a fuzzer can change one at a time.
+  Random(uint64_t seed, std::span<const uint8_t> script)
+      : state_(seed), choices_(~seed), script_(script) {}
 
   // Both ends are included.
   int64_t integer(int64_t low, int64_t high);
@@ -33,9 +38,10 @@ class Random {
   }
 
  private:
-  uint64_t next();
-
   uint64_t state_;
+  // Under a script, integers have their own stream, which the count of reals does not move.
+  std::optional<uint64_t> choices_;
+  std::span<const uint8_t> script_;
 };
 
 // 1 to `count`, or only the seed that the environment variable ASKEW_TEST_SEED names.

@@ -21,18 +21,6 @@ Array convert(const Array& codes, const Dims& shape, const Conversion& conversio
   return values;
 }
 
-double error_limit(const Case& problem, const Array& want) {
-  if (problem.warp.interpolation == ASKEW_INTERPOLATION_NEAREST) return 0;
-  if (problem.format.packed != ASKEW_PACKING_NONE) return 0.6;
-  if (problem.output_format().codes()) return kUnderOneCode;
-  if (problem.conversion) return kUnderOneCode * problem.conversion->scale;
-  double scale = 1;
-  for (const double value : want) {
-    if (std::isfinite(value)) scale = std::max(scale, std::abs(value));
-  }
-  return tolerance(problem.format.dtype) * scale;
-}
-
 Verdict explained(Verdict verdict, const Case& problem, std::string_view result) {
   if (verdict) return verdict;
   std::ostringstream text;
@@ -41,6 +29,27 @@ Verdict explained(Verdict verdict, const Case& problem, std::string_view result)
 }
 
 }  // namespace
+
+askew_warp_perspective_options to_options(const Case& problem) {
+  const Warp& warp = problem.warp;
+  askew_warp_perspective_options options = ASKEW_WARP_PERSPECTIVE_OPTIONS_INIT;
+  options.size[0] = warp.size[0];
+  options.size[1] = warp.size[1];
+  options.direction = warp.direction;
+  options.interpolation = warp.interpolation;
+  options.border = warp.border;
+  options.layout = problem.format.layout;
+  options.packed = problem.format.packed;
+  options.border_value_count = std::ssize(warp.border_value);
+  options.border_value = warp.border_value.empty() ? nullptr : warp.border_value.data();
+  if (problem.conversion) {
+    options.output_layout = problem.conversion->format.layout;
+    options.output_dtype = problem.conversion->format.dtype;
+    options.scale = problem.conversion->scale;
+    options.zero_point = problem.conversion->zero_point;
+  }
+  return options;
+}
 
 askew_status Arguments::forward(const Context& context) const {
   return askew_warp_perspective(context.get(), input, matrices, matrix_index, &options, output);
@@ -71,22 +80,8 @@ Call::Call(const Case& problem)
   arguments.matrix_index = matrix_index.get();
   arguments.output = output.get();
 
-  askew_warp_perspective_options& options = arguments.options;
-  options.size[0] = warp.size[0];
-  options.size[1] = warp.size[1];
-  options.direction = warp.direction;
-  options.interpolation = warp.interpolation;
-  options.border = warp.border;
-  options.layout = problem.format.layout;
-  options.packed = problem.format.packed;
-  options.border_value_count = std::ssize(border_value);
-  options.border_value = border_value.data();
-  if (problem.conversion) {
-    options.output_layout = problem.conversion->format.layout;
-    options.output_dtype = problem.conversion->format.dtype;
-    options.scale = problem.conversion->scale;
-    options.zero_point = problem.conversion->zero_point;
-  }
+  arguments.options = to_options(problem);
+  arguments.options.border_value = border_value.data();
 }
 
 Call::Call(const Case& problem, const Array& gradient) : Call(problem) {
@@ -127,6 +122,18 @@ Array expected(const Case& problem, Point shift) {
     for (double& value : values) value = std::clamp(value, range->low, range->high);
   }
   return values;
+}
+
+double error_limit(const Case& problem, const Array& want) {
+  if (problem.warp.interpolation == ASKEW_INTERPOLATION_NEAREST) return 0;
+  if (problem.format.packed != ASKEW_PACKING_NONE) return 0.6;
+  if (problem.output_format().codes()) return kUnderOneCode;
+  if (problem.conversion) return kUnderOneCode * problem.conversion->scale;
+  double scale = 1;
+  for (const double value : want) {
+    if (std::isfinite(value)) scale = std::max(scale, std::abs(value));
+  }
+  return tolerance(problem.format.dtype) * scale;
 }
 
 Verdict is_right(const Array& output, const Case& problem) {

@@ -12,6 +12,9 @@
 
 namespace askew::test::warp {
 
+// They point to the case's border value.
+askew_warp_perspective_options to_options(const Case& problem);
+
 // The arguments of the C functions, which a test may replace one by one.
 struct Arguments {
   const askew_tensor* input = nullptr;
@@ -50,6 +53,9 @@ Gradients run_backward(const Case& problem, const Array& grad_output,
 
 // What the reference makes of the case as stored: converted and saturated, but not rounded.
 Array expected(const Case& problem, Point shift = {});
+
+// The documented limit on each error in the output.
+double error_limit(const Case& problem, const Array& want);
 
 // The results are as close to the reference's as is documented.
 Verdict is_right(const Array& output, const Case& problem);

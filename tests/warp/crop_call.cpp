@@ -13,8 +13,6 @@
 namespace askew::test::warp {
 namespace {
 
-using reference::warp::Frame;
-
 // A box at any angle and of either winding, with its corners moved. Some overhang the photo.
 Quad random_quad(const Size& photo, Random& random) {
   const auto height = static_cast<double>(photo[0]);
@@ -44,31 +42,6 @@ Array random_integers(int64_t count, int64_t high, Random& random) {
   return values;
 }
 
-// A matrix has no fixed scale, so it is judged by where it takes the corners of the crop.
-bool is_same_frame(const Matrix& got, const Frame& want, int64_t height) {
-  if (want.width == 0) return got == Matrix{};
-  const Quad corners =
-      box(-0.5, -0.5, static_cast<double>(want.width) - 0.5, static_cast<double>(height) - 0.5);
-  return std::all_of(corners.begin(), corners.end(), [&](Point corner) {
-    const Point a = project(got, corner);
-    const Point b = project(want.crop_to_photo, corner);
-    return std::hypot(a.x - b.x, a.y - b.y) <= 1e-5;
-  });
-}
-
-// Less than a code inside each crop, and nothing in its padding.
-Array error_limits(const Crops& crops, const Array& widths) {
-  Array limits(crops.output_shape());
-  const auto [height, width] = crops.size;
-  for (int64_t line = 0; line < limits.count() / width; ++line) {
-    const int64_t plane = line / height;
-    const double deviation = reference::warp::for_channel(crops.std, plane % limits.size(1), 1);
-    std::fill_n(limits.begin() + line * width, static_cast<int64_t>(widths[plane / limits.size(1)]),
-                kUnderOneCode / std::abs(deviation));
-  }
-  return limits;
-}
-
 Verdict compare(const CropResults& results, const Crops& crops) {
   for (int64_t row = 0; row < crops.regions.size(0); ++row) {
     const Frame frame = frame_of(crops, row);
@@ -91,6 +64,29 @@ Verdict compare(const CropResults& results, const Crops& crops) {
 }
 
 }  // namespace
+
+bool is_same_frame(const Matrix& got, const Frame& want, int64_t height) {
+  if (want.width == 0) return got == Matrix{};
+  const Quad corners =
+      box(-0.5, -0.5, static_cast<double>(want.width) - 0.5, static_cast<double>(height) - 0.5);
+  return std::all_of(corners.begin(), corners.end(), [&](Point corner) {
+    const Point a = project(got, corner);
+    const Point b = project(want.crop_to_photo, corner);
+    return std::hypot(a.x - b.x, a.y - b.y) <= 1e-5;
+  });
+}
+
+Array error_limits(const Crops& crops, const Array& widths) {
+  Array limits(crops.output_shape());
+  const auto [height, width] = crops.size;
+  for (int64_t line = 0; line < limits.count() / width; ++line) {
+    const int64_t plane = line / height;
+    const double deviation = reference::warp::for_channel(crops.std, plane % limits.size(1), 1);
+    std::fill_n(limits.begin() + line * width, static_cast<int64_t>(widths[plane / limits.size(1)]),
+                kUnderOneCode / std::abs(deviation));
+  }
+  return limits;
+}
 
 std::ostream& operator<<(std::ostream& stream, const CropCase& problem) {
   const Crops& crops = problem.crops;
@@ -151,6 +147,24 @@ CropCase random_crops(askew_direction direction, Random& random) {
   return problem;
 }
 
+askew_crop_options to_options(const Crops& crops) {
+  askew_crop_options options = ASKEW_CROP_OPTIONS_INIT;
+  options.size[0] = crops.size[0];
+  options.size[1] = crops.size[1];
+  options.interpolation = crops.interpolation;
+  options.border = crops.border;
+  options.direction = crops.direction;
+  options.swap_rb = crops.swap_rb ? 1 : 0;
+  options.keep_aspect = crops.keep_aspect ? 1 : 0;
+  options.pad_value = crops.pad_value;
+  options.turn_tall = crops.turn_tall;
+  options.mean_count = std::ssize(crops.mean);
+  options.std_count = std::ssize(crops.std);
+  options.mean = crops.mean.data();
+  options.std = crops.std.data();
+  return options;
+}
+
 askew_status CropArguments::crop(const Context& context) const {
   return function(context.get(), images.data(), std::ssize(images), regions, image_index, half_turn,
                   &options, output, widths, crop_matrices);
@@ -191,20 +205,9 @@ CropCall::CropCall(const CropCase& problem)
   arguments.crop_matrices = crop_matrices.get();
   if (crops.direction != 0) arguments.function = askew_crop_matrices;
 
-  askew_crop_options& options = arguments.options;
-  options.size[0] = crops.size[0];
-  options.size[1] = crops.size[1];
-  options.interpolation = crops.interpolation;
-  options.border = crops.border;
-  options.direction = crops.direction;
-  options.swap_rb = crops.swap_rb ? 1 : 0;
-  options.keep_aspect = crops.keep_aspect ? 1 : 0;
-  options.pad_value = crops.pad_value;
-  options.turn_tall = crops.turn_tall;
-  options.mean_count = std::ssize(mean);
-  options.std_count = std::ssize(deviation);
-  options.mean = mean.data();
-  options.std = deviation.data();
+  arguments.options = to_options(crops);
+  arguments.options.mean = mean.data();
+  arguments.options.std = deviation.data();
 }
 
 CropResults CropCall::fetch(const Context& context) const {

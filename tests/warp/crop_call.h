@@ -14,6 +14,7 @@
 namespace askew::test::warp {
 
 using reference::warp::Crops;
+using reference::warp::Frame;
 
 // The quad of the slice [y0:y1, x0:x1].
 inline Quad box(double x0, double y0, double x1, double y1) {
@@ -36,6 +37,9 @@ Array random_photo(int64_t channels, const Size& size, Random& random);
 
 // Every option is random. With a direction the regions are matrices, or else quads.
 CropCase random_crops(askew_direction direction, Random& random);
+
+// They point to the lists of `crops`.
+askew_crop_options to_options(const Crops& crops);
 
 // The arguments of the C functions, which a test may replace one by one.
 struct CropArguments {
@@ -75,6 +79,11 @@ struct CropCall {
 
 // Places the case afresh, runs it and fetches the results. Throws if the library refuses.
 CropResults run_crops(const CropCase& problem, const Context& context = make_device_context());
+
+// A matrix has no fixed scale, so it is judged by where it takes the corners of the crop.
+bool is_same_frame(const Matrix& got, const Frame& want, int64_t height);
+// Less than a code inside each crop, and nothing in its padding.
+Array error_limits(const Crops& crops, const Array& widths);
 
 // Widths and padding are the reference's, and values and matrices as close as is documented.
 Verdict is_right(const CropResults& results, const CropCase& problem);

@@ -39,6 +39,10 @@ void for_each_value(const Dims& shape, const Format& format, const Visit& visit)
   }
 }
 
+Dims channels_last(const Dims& dims) { return {dims[0], dims[2], dims[3], dims[1]}; }
+
+}  // namespace
+
 Array pack(const Array& values, const Format& format) {
   if (format.channel_step() == 1) return values;
   Array elements(element_shape(values.shape(), format));
@@ -60,10 +64,6 @@ Array unpack(Array elements, const Dims& shape, const Format& format) {
   });
   return values;
 }
-
-Dims channels_last(const Dims& dims) { return {dims[0], dims[2], dims[3], dims[1]}; }
-
-}  // namespace
 
 std::optional<CodeRange> Format::codes() const {
   if (packed == ASKEW_PACKING_UINT4) return CodeRange{0, 15};

@@ -45,6 +45,10 @@ struct Format {
 
 std::ostream& operator<<(std::ostream& stream, const Format& format);
 
+// Between values [N,C,H,W] and a tensor's elements. Those of NHWC are still in the order NCHW.
+Array pack(const Array& values, const Format& format);
+Array unpack(Array elements, const Dims& shape, const Format& format);
+
 // A Layout keeps its meaning in every format: kChannelsLast is dense NHWC, and strided NCHW.
 class DeviceImages {
  public:

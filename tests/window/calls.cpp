@@ -10,12 +10,6 @@
 namespace askew::test::window {
 namespace {
 
-double tolerance_of(askew_dtype dtype) {
-  if (dtype == ASKEW_DTYPE_FLOAT64) return 1e-11;
-  if (dtype == ASKEW_DTYPE_FLOAT16) return 2e-3;
-  return dtype == ASKEW_DTYPE_BFLOAT16 ? 1.6e-2 : 1e-4;
-}
-
 std::string describe(const Dims& shape, const Sliding& window) {
   return " of " + to_text(shape) + ", kernel " + to_text(window.kernel) + ", stride " +
          to_text(window.stride) + ", padding " + to_text(window.before) + to_text(window.after) +
@@ -67,6 +61,12 @@ Calls both(std::unique_ptr<Call> forward, std::unique_ptr<Call> backward) {
 
 }  // namespace
 
+double tolerance_of(askew_dtype dtype) {
+  if (dtype == ASKEW_DTYPE_FLOAT64) return 1e-11;
+  if (dtype == ASKEW_DTYPE_FLOAT16) return 2e-3;
+  return dtype == ASKEW_DTYPE_BFLOAT16 ? 1.6e-2 : 1e-4;
+}
+
 Sliding even_window(size_t axes, int64_t kernel, int64_t stride, int64_t padding,
                     int64_t dilation) {
   return {Dims(axes, kernel), Dims(axes, stride), Dims(axes, padding), Dims(axes, padding),
@@ -98,15 +98,21 @@ void Call::place_output(const char* name, const Dims& shape) {
   add_output(name, channels_last_ ? with_channels_last(shape) : shape);
 }
 
-void Call::set_pooling(const Sliding& window, const Pooling& pooling) {
+askew_pool_options to_options(const Sliding& window, const Pooling& pooling) {
   const askew_window_options sliding = to_options(window);
-  std::ranges::copy(sliding.kernel, std::begin(pool_options.kernel));
-  std::ranges::copy(window.stride, std::begin(pool_options.stride));
-  std::ranges::copy(sliding.padding, std::begin(pool_options.padding));
-  std::ranges::copy(sliding.dilation, std::begin(pool_options.dilation));
-  pool_options.kind = ASKEW_POOL_MAX + pooling.kind;
-  pool_options.include_padding = pooling.include_padding ? 1 : 0;
-  pool_options.p = pooling.p;
+  askew_pool_options options = ASKEW_POOL_OPTIONS_INIT;
+  std::ranges::copy(sliding.kernel, std::begin(options.kernel));
+  std::ranges::copy(window.stride, std::begin(options.stride));
+  std::ranges::copy(sliding.padding, std::begin(options.padding));
+  std::ranges::copy(sliding.dilation, std::begin(options.dilation));
+  options.kind = ASKEW_POOL_MAX + pooling.kind;
+  options.include_padding = pooling.include_padding ? 1 : 0;
+  options.p = pooling.p;
+  return options;
+}
+
+void Call::set_pooling(const Sliding& window, const Pooling& pooling) {
+  pool_options = to_options(window, pooling);
   if (channels_last_) pool_options.layout = channels_last_layout(window.kernel.size());
 }
 

@@ -22,6 +22,10 @@ inline constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
 Sliding even_window(size_t axes, int64_t kernel, int64_t stride, int64_t padding = 0,
                     int64_t dilation = 1);
 askew_window_options to_options(const Sliding& window);
+askew_pool_options to_options(const Sliding& window, const Pooling& pooling);
+
+// The documented accuracy, for is_close().
+double tolerance_of(askew_dtype dtype);
 
 // How a call's tensors are stored. Arrays are always given and expected with channels first.
 struct Form {

@@ -8,6 +8,7 @@ from devtool import (
     cargo_tools,
     conformance,
     coverage,
+    fuzzing,
     gpu_check,
     lint,
     mutation,
@@ -49,6 +50,9 @@ def parser() -> argparse.ArgumentParser:
     slips = tasks.add_parser("mutate", help="break lines of the kernels, and see if a test notices")
     slips.add_argument("--count", type=int, default=20, help="how many lines, one at a time")
     slips.add_argument("--seed", type=int, default=1, help="chooses the lines")
+    search = tasks.add_parser("fuzz", help="run libFuzzer on the C API, under sanitizers")
+    search.add_argument("target", nargs="?", help="by default, each in turn")
+    search.add_argument("--minutes", type=float, default=10, help="for each target; default 10")
 
     record = tasks.add_parser("abi", help="compare the C interface with its baseline")
     record.add_argument("--write", action="store_true", help="record additions in the baseline")
@@ -88,6 +92,8 @@ def run_task(words: list[str]) -> None:
         return onnx_library.build()
     if given.task == "package":
         return package.package()
+    if given.task == "fuzz":
+        return fuzzing.fuzz(given.target, given.minutes)
     if given.task == "abi":
         return abi.write(force=given.force) if given.write else abi.check()
     if given.task == "semver":

@@ -96,6 +96,14 @@ def libclang() -> None:
         apt("libclang-dev")
 
 
+def clang() -> None:
+    """Clang with libFuzzer and the sanitizers, and what turns their addresses into lines."""
+    commands({"clang++": "clang", "llvm-symbolizer": "llvm"})
+    runtime = output_of("clang++", "--rtlib=compiler-rt", "-print-libgcc-file-name") or ""
+    if not any(Path(runtime.strip()).parent.glob("libclang_rt.fuzzer*")):
+        apt("libclang-rt-dev")
+
+
 def environment(name: str, requirements: Path) -> Path:
     """Brings the Python environment build/NAME up to date, and returns its bin/ folder."""
     folder = BUILD / name
