@@ -44,9 +44,9 @@ Route Route::of(const Problem& problem) {
 Workspace Workspace::of(const Problem& problem, const Kernels& kernels, const Route& route,
                         int64_t width) {
   // An odd number of cache lines, so that lines do not contend for the same sets.
-  const auto pitch_of = [&](int64_t pixels, int64_t channels, int64_t bytes) {
+  const auto pitch_of = [&](int64_t pixels, int64_t channels, int64_t size) {
     const Checked most =
-        (Checked(pixels + 1) * channels + kernels.least_size) * bytes + kLineSlack + 2 * kCacheLine;
+        (Checked(pixels + 1) * channels + kernels.least_size) * size + kLineSlack + 2 * kCacheLine;
     return most.overflowed() ? most.value() : ((most.value() / kCacheLine - 1) | 1) * kCacheLine;
   };
   ScratchLayout layout;
