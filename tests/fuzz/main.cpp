@@ -44,9 +44,9 @@ struct Campaign {
   // False after a finding, which it prints.
   bool run(std::span<const uint8_t> input) {
     uint32_t seed = 0;
-    if (input.size() < sizeof seed) return true;
-    std::memcpy(&seed, input.data(), sizeof seed);
-    Random random(seed, input.subspan(sizeof seed));
+    const size_t length = std::min(input.size(), sizeof seed);
+    std::copy_n(input.begin(), length, reinterpret_cast<uint8_t*>(&seed));
+    Random random(seed, input.subspan(length));
     try {
       ++runs;
       accepted += target->run(random) ? 1 : 0;

@@ -17,10 +17,7 @@ endfunction()
 
 askew_add_fuzz_executable(fuzz_tests askew_cpu_backend askew_shared)
 add_dependencies(askew_cpu_suites fuzz_tests)
-foreach(target IN LISTS ASKEW_SIMD_TARGETS)
-  askew_add_test(fuzz.${target} fuzz_tests)
-  set_tests_properties(fuzz.${target} PROPERTIES ENVIRONMENT ASKEW_SIMD=${target})
-endforeach()
+askew_add_test_for_each_target(fuzz fuzz_tests)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   askew_add_fuzz_executable(askew_fuzzer askew_cpu_backend askew_static)
