@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cinttypes>
+#include <limits>
 
 #include "base/checks.h"
 #include "base/cpu_count.h"
@@ -56,9 +57,9 @@ std::shared_ptr<void> Context::allocate_zeros(int64_t bytes, const char* purpose
   return gpu_ ? gpu_->allocate_zeros(bytes, purpose) : askew::allocate_zeros(bytes, purpose);
 }
 
-bool Context::allows(int64_t bytes) const {
+int64_t Context::scratch_budget() const {
   const int64_t limit = scratch_limit_.load(std::memory_order_relaxed);
-  return limit == 0 || bytes <= limit;
+  return limit == 0 ? std::numeric_limits<int64_t>::max() : limit;
 }
 
 void Context::reserve_scratch(int64_t bytes) {

@@ -55,8 +55,9 @@ class Context {
   // On this context's device.
   std::shared_ptr<void> allocate_zeros(int64_t bytes, const char* purpose);
 
-  // Whether a call may use this much scratch memory.
-  bool allows(int64_t bytes) const;
+  // The most scratch memory that a call may use. Without a limit, the most that a size can be.
+  int64_t scratch_budget() const;
+  bool allows(int64_t bytes) const { return bytes <= scratch_budget(); }
 
   int64_t scratch_held() const { return gpu_ ? gpu_->scratch_held() : scratch_->bytes_held(); }
   int64_t scratch_peak() const { return scratch_peak_.load(std::memory_order_relaxed); }

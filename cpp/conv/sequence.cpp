@@ -1,6 +1,6 @@
 #include "conv/sequence.h"
 
-#include <limits>
+#include <algorithm>
 
 #include "base/copy.h"
 #include "base/memory.h"
@@ -8,21 +8,12 @@
 #include "conv/views.h"
 
 namespace askew::conv {
-namespace {
-
-int64_t budget_beside(const Context& context, int64_t kept_bytes) {
-  const int64_t limit = context.dry_run_options().scratch_limit;
-  return limit == 0 ? std::numeric_limits<int64_t>::max()
-                    : std::max<int64_t>(limit - kept_bytes, 0);
-}
-
-}  // namespace
 
 Sequence::Sequence(Context& context, int64_t kept_bytes)
     : context_(context),
       planning_(true),
       kept_(reinterpret_cast<std::byte*>(kCacheLine)),  // NOLINT(performance-no-int-to-ptr)
-      scratch_{nullptr, budget_beside(context, kept_bytes)} {}
+      scratch_{nullptr, std::max<int64_t>(context.scratch_budget() - kept_bytes, 0)} {}
 
 void Sequence::pack(const Packing& packing, const Weights& weights, std::byte* packed) {
   if (!planning_) (device().is_cuda() ? gpu::pack : cpu::pack)(context_, packing, weights, packed);

@@ -2,7 +2,6 @@
 #include "deform_conv/backward.h"
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 
 #include "conv/bias_gradient.h"
@@ -16,8 +15,7 @@ namespace askew::deform_conv {
 void backward_on_cpu(Context& context, const Problem& problem, const Operands& operands,
                      const Gradients& gradients) {
   Executor& executor = context.executor();
-  const int64_t limit = context.dry_run_options().scratch_limit;
-  const int64_t budget = limit > 0 ? limit : std::numeric_limits<int64_t>::max();
+  const int64_t budget = context.scratch_budget();
   const conv::Update update{.scale = gradients.scale, .accumulate = gradients.accumulate};
 
   std::optional<BandSchedule> bands;

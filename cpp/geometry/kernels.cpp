@@ -12,7 +12,7 @@
 #include <hwy/foreach_target.h>
 
 #include "base/simd-inl.h"
-#include "geometry/blocks-inl.h"
+#include "base/blocks-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace askew::HWY_NAMESPACE {

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "base/blocks-inl.h"
 #include "base/fixed_array.h"
 #include "base/words-inl.h"
 #include "resize/down-inl.h"
@@ -22,7 +23,7 @@ namespace askew::HWY_NAMESPACE {
 inline constexpr int kLines = resize::kLinesTogether;
 inline constexpr int kBlocks = kLanes / 4;  // Of 16 bytes, in a vector.
 inline constexpr int64_t kWordBytes = 4;
-using BlockTag = hn::Full128<uint8_t>;
+using OneBlock = hn::Full128<uint8_t>;
 
 // The sum in each 32-bit lane of words of a line of T times words of weights, in the taps' order.
 template <class T>
@@ -80,15 +81,9 @@ HWY_INLINE Ints broadcast_word(const int32_t* from) {
 }
 
 // With one block, these two ignore `high`.
-HWY_INLINE Ints load_blocks(const std::byte* low, [[maybe_unused]] const std::byte* high) {
-#if HWY_TARGET == HWY_AVX2
-  const auto block = [](const std::byte* from) HWY_ATTR {
-    return hn::LoadU(BlockTag(), reinterpret_cast<const uint8_t*>(from));
-  };
-  return hn::BitCast(IntTag(), hn::Combine(ByteTag(), block(high), block(low)));
-#else
-  return load_ints(low);
-#endif
+HWY_INLINE Ints load_blocks(const std::byte* low, const std::byte* high) {
+  return hn::BitCast(IntTag(), load_blocks(ByteTag(), reinterpret_cast<const uint8_t*>(low),
+                                           reinterpret_cast<const uint8_t*>(high)));
 }
 
 HWY_INLINE Ints broadcast_to_blocks(const int32_t* low, const int32_t* high) {
@@ -99,10 +94,10 @@ HWY_INLINE Ints broadcast_to_blocks(const int32_t* low, const int32_t* high) {
 HWY_INLINE void store_block(Ints blocks, [[maybe_unused]] int block, std::byte* to) {
   const Bytes bytes = hn::BitCast(ByteTag(), blocks);
 #if HWY_TARGET == HWY_AVX2
-  hn::StoreU(block == 0 ? hn::LowerHalf(BlockTag(), bytes) : hn::UpperHalf(BlockTag(), bytes),
-             BlockTag(), reinterpret_cast<uint8_t*>(to));
+  hn::StoreU(block == 0 ? hn::LowerHalf(OneBlock(), bytes) : hn::UpperHalf(OneBlock(), bytes),
+             OneBlock(), reinterpret_cast<uint8_t*>(to));
 #else
-  hn::StoreU(bytes, BlockTag(), reinterpret_cast<uint8_t*>(to));
+  hn::StoreU(bytes, OneBlock(), reinterpret_cast<uint8_t*>(to));
 #endif
 }
 

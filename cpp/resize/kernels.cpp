@@ -85,7 +85,7 @@ bool transpose(const CopyTask& task) {
 }
 
 void pick(const resize::PickSteps& given, const std::byte* from, std::byte* to) {
-  const BlockTag d;
+  const OneBlock d;
   const resize::PickSteps steps = given;
 #pragma GCC unroll 4
   for (int64_t i = 0; i < steps.count; ++i) {

@@ -8,7 +8,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 
 #include "base/context.h"
 #include "base/view.h"
@@ -64,12 +63,6 @@ struct SampledGradient {
 
 int64_t plan(Context& context, const SampledGradient& step, int64_t budget);
 void run(Context& context, const SampledGradient& step, Memory scratch);
-
-// The budget of a call that is one step.
-inline int64_t whole_budget(const Context& context) {
-  const int64_t limit = context.dry_run_options().scratch_limit;
-  return limit == 0 ? std::numeric_limits<int64_t>::max() : limit;
-}
 
 inline cudaStream_t stream_of(const Context& context) {
   return static_cast<cudaStream_t>(context.gpu()->stream());

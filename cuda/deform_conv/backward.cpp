@@ -38,7 +38,7 @@ void backward_on_gpu(Context& context, const Problem& problem, const Operands& o
     }
   };
 
-  const int64_t budget = gpu::whole_budget(context);
+  const int64_t budget = context.scratch_budget();
   int64_t bytes = 0;
   for_each_step(
       [&](const auto& step) { bytes = std::max(bytes, gpu::plan(context, step, budget)); });

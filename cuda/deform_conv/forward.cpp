@@ -31,7 +31,7 @@ void forward_on_gpu(Context& context, const Problem& problem, const Tensors& ten
       .source = gpu::Source::of(tensors.input, tensors.offset, tensors.mask),
       .weights = {weights.packed, &weight, weights.bias},
       .output = tensors.output};
-  const int64_t bytes = gpu::plan(context, step, gpu::whole_budget(context));
+  const int64_t bytes = gpu::plan(context, step, context.scratch_budget());
   cuda::run(context, bytes, [&](cudaStream_t /*stream*/, std::byte* memory) {
     gpu::run(context, step, {memory, bytes});
   });

@@ -1,10 +1,10 @@
 // Vectors of one or two blocks of 16 bytes, each from its own address: the step from records to a
 // plane for each of their numbers.
-#if defined(ASKEW_GEOMETRY_BLOCKS_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef ASKEW_GEOMETRY_BLOCKS_INL_H
-#undef ASKEW_GEOMETRY_BLOCKS_INL_H
+#if defined(ASKEW_BASE_BLOCKS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ASKEW_BASE_BLOCKS_INL_H
+#undef ASKEW_BASE_BLOCKS_INL_H
 #else
-#define ASKEW_GEOMETRY_BLOCKS_INL_H
+#define ASKEW_BASE_BLOCKS_INL_H
 #endif
 
 #include "base/simd-inl.h"
