@@ -63,11 +63,10 @@ target_compile_options(askew_cuda_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:
   -Xptxas=--warn-on-spills
   $<$<BOOL:${ASKEW_WARNINGS_AS_ERRORS}>:--Werror=all-warnings -Xptxas=--warning-as-error>>)
 
-# An array that falls out of registers costs as much as a spill. It is allowed only in a family's
-# plan.cu, whose kernels run once for each row and not for each pixel, and where CUDA's own sine
-# keeps one for huge angles.
+# An array that falls out of registers costs as much as a spill. It is allowed only in kernels
+# that run once for each shape and not for each pixel, where CUDA's own sine keeps one for huge angles.
 set(hot_sources ${askew_cuda_sources})
 list(FILTER hot_sources INCLUDE REGEX "[.]cu$")
-list(FILTER hot_sources EXCLUDE REGEX "/(plan|geometry/corners)[.]cu$")
+list(FILTER hot_sources EXCLUDE REGEX "/(plan|geometry/corners|mapping/map)[.]cu$")
 set_source_files_properties(${hot_sources} PROPERTIES
   COMPILE_OPTIONS -Xptxas=--warn-on-local-memory-usage)
