@@ -27,7 +27,7 @@ void join_short_rows(std::initializer_list<warp::Images*> all) {
     return width == 1 ||
            (image.row_stride % width == 0 && image.row_stride / width == image.column_stride);
   };
-  if (height == 1 || width >= kShortRow || int64_t{height} * width > warp::kMaxSide ||
+  if (height <= 1 || width == 0 || width >= kShortRow || int64_t{height} * width > warp::kMaxSide ||
       !std::ranges::all_of(all, can_join)) {
     return;
   }
@@ -49,7 +49,10 @@ Shape output_shape(const Shape& input, const Shape& grid) {
   if (grid != Shape::of(input[0], grid[1], grid[2], 2)) {
     reject("grid: expected [%" PRId64 ",oH,oW,2], got %s", input[0], ListText(grid).c_str());
   }
-  warp::check_sides(grid, 1, "grid");
+  if (std::max(grid[1], grid[2]) > warp::kMaxSide) {
+    reject("grid: expected a height and a width of at most %" PRId64 ", got shape %s",
+           warp::kMaxSide, ListText(grid).c_str());
+  }
   const Shape output = Shape::of(input[0], input[1], grid[1], grid[2]);
   return Shape::checked(output.rank, output.sizes.values.data(), "output");
 }

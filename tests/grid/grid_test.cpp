@@ -220,6 +220,15 @@ TEST_CASE("an empty batch succeeds") {
   check_both_passes(random_problem({0, 2, 3, 3}, {2, 2}, random), kFloat32, random);
 }
 
+TEST_CASE("a grid with no points succeeds, and gives the input a gradient of zeros") {
+  Random random(1);
+  for (const Dims& output : {Dims{0, 4}, Dims{4, 0}, Dims{1, 0}, Dims{0, 1}, Dims{0, 0}}) {
+    for (const askew_dtype dtype : kFloats) {
+      check_both_passes(random_problem({2, 2, 3, 3}, output, random), dtype, random);
+    }
+  }
+}
+
 TEST_CASE("threads, scratch limits and a small stack change nothing") {
   for_each_trial(on_cpu() ? 6 : 2, [](Random& random) {
     const GridSample problem = random_problem({1, 9, 20, 20}, {on_cpu() ? 140 : 4, 70}, random);
@@ -250,8 +259,8 @@ TEST_CASE("bad arguments are refused by name") {
     call.replace("grid", shape);
     CHECK(refuses(call, {"grid", "[2,oH,oW,2]", to_text(shape)}));
   }
-  call.replace("grid", {2, 0, 7, 2});
-  CHECK(refuses(call, {"grid", "from 1 to"}));
+  call.replace("grid", {2, 0, (1 << 24) + 1, 2});
+  CHECK(refuses(call, {"grid", "at most 16777216"}));
   call.replace("input", {3, 4, 5});
   CHECK(refuses(call, {"input", "[N,C,H,W]"}));
   call.options.padding_mode = 4;

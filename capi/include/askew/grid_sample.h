@@ -14,7 +14,7 @@
  *  - A point that is not finite gives 0 under every padding, and gets no gradient.
  *  - A NaN or infinite pixel may spoil the outputs whose taps include it or, on the last row or
  *    column, lie beside it.
- *  - Sides are from 1 to 2^24. Planar and channels-last memory both run at full speed.
+ *  - Sides are from 1 to 2^24, and a grid's may be 0. Planar and channels-last run at full speed.
  */
 #ifndef ASKEW_GRID_SAMPLE_H
 #define ASKEW_GRID_SAMPLE_H
