@@ -53,8 +53,10 @@ int64_t thin(Point* outline, int64_t count) {
 }
 
 Rectangle unclipped(Rectangle box, double ratio) {
+  constexpr double kMostGrowth = 0x1p1000;  // Infinite sides would give corners that are NaN.
   const double half_perimeter = box.width + box.height;
-  const double growth = half_perimeter > 0 ? box.width * box.height / half_perimeter * ratio : 0;
+  const double unit = half_perimeter > 0 ? box.width * box.height / half_perimeter : 0;
+  const double growth = std::min(unit * ratio, kMostGrowth);
   box.width += growth;
   box.height += growth;
   return box;

@@ -101,6 +101,8 @@ TEST_CASE("one bar, by hand") {
   CHECK(are_near(call.found(), {upright(44, 4, 86, 26, 300.0 / (31 * 11))}));
   call.options.unclip = 4;
   CHECK(are_near(call.found(), {upright(35, 0, 90, 30, 300.0 / (31 * 11))}));
+  call.options.unclip = std::numeric_limits<double>::max();
+  CHECK(are_near(call.found(), {upright(0, 0, 90, 30, 300.0 / (31 * 11))}));
   make_plain(call.options);
   CHECK(are_near(call.found(), {upright(50.5, 10.5, 79.5, 19.5, 1)}));
 }
