@@ -8,6 +8,7 @@ use candle_core::{Device, Result, Tensor};
 
 use crate::call::run;
 use crate::lists::{rows, widened};
+use crate::output::Output;
 
 /// The shape of the corners of shapes that are five numbers each.
 fn corners_of(shapes: &Tensor) -> Vec<usize> {
@@ -109,19 +110,18 @@ map!(map_points, MapPoints, points);
 map!(map_quads, MapQuads, quads);
 map!(map_boxes, MapBoxes, boxes);
 
-/// See [`HeatmapToQuads`]. It gives the `F32` quads and scores, detached, on the heatmap's device.
-/// The work is the CPU's, so a heatmap on a GPU is copied there.
+/// See [`HeatmapToQuads`]. It gives the quads and scores, detached, on the heatmap's device. They
+/// are `F32`, unless the heatmap is `F64`. The work is the CPU's, so one on a GPU is copied there.
 pub fn heatmap_to_quads(heatmap: &Tensor, find: HeatmapToQuads) -> Result<(Tensor, Tensor)> {
     let (device, heatmap) = (heatmap.device(), &heatmap.to_device(&Device::Cpu)?);
     let (quads, scores) = run(heatmap, &[], |call| {
         with_type!(Float T = heatmap => {
             view!(call: heatmap: T);
-            Ok(find.forward(call.context(), heatmap)?)
+            let (quads, scores) = find.forward(call.context(), heatmap)?;
+            Ok((Output::Cpu(quads).finish()?, Output::Cpu(scores).finish()?))
         })
     })?;
-    let corners = quads.iter().flat_map(|quad| quad.corners).flatten().collect();
-    let quads = Tensor::from_vec(corners, (scores.len(), 4, 2), device)?;
-    Ok((quads, Tensor::new(scores, device)?))
+    Ok((quads.detached().to_device(device)?, scores.detached().to_device(device)?))
 }
 
 macro_rules! iou {

@@ -3,9 +3,7 @@
 use crate::error::reject;
 use crate::ffi::{self, check};
 use crate::tensor::lend;
-use crate::{
-    Context, Coordinate, Float, Quad, Result, Shape, Tensor, TensorView, TensorViewMut, sys,
-};
+use crate::{Context, Coordinate, Float, Result, Shape, Tensor, TensorView, TensorViewMut, sys};
 
 /// Finds a scored quad around each bright region of a map `[H, W]`, as PP-OCR does. CPU only.
 ///
@@ -23,8 +21,9 @@ use crate::{
 /// let map = TensorView::new(map.as_flattened(), &[32, 64])?;
 ///
 /// let (quads, scores) = HeatmapToQuads::new().forward(&Context::cpu()?, map)?;
-/// assert_eq!(quads, [Quad::new([[14.0, 4.0], [56.0, 4.0], [56.0, 26.0], [14.0, 26.0]])]);
-/// assert!(scores[0] > 0.87);
+/// let corners = [[14.0, 4.0], [56.0, 4.0], [56.0, 26.0], [14.0, 26.0]];
+/// assert_eq!(quads.into_quads()?, [Quad { corners }]);
+/// assert!(scores.as_slice()?[0] > 0.87);
 /// # Ok::<(), askew::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -110,18 +109,20 @@ impl HeatmapToQuads {
         })
     }
 
-    /// The quads and their scores.
+    /// The quads, `[K, 4, 2]`, and their scores, `[K]`. They are `f32`, unless the map is `f64`.
+    #[expect(clippy::type_complexity, reason = "a name for the pair would only hide it")]
     pub fn forward<'t, T: Float>(
         &self,
         context: &Context,
         heatmap: impl Into<TensorView<'t, T>>,
-    ) -> Result<(Vec<Quad>, Vec<f32>)> {
+    ) -> Result<(Tensor<T::Coordinate>, Tensor<T::Coordinate>)> {
         let heatmap = heatmap.into();
         let room = self.output_shape(heatmap.shape())?;
-        let mut quads = Tensor::<f32>::zeros(context, &room)?;
+        let mut quads = Tensor::zeros(context, &room)?;
         let mut scores = Tensor::zeros(context, &room[..1])?;
         let count = self.forward_into(context, heatmap, quads.view_mut(), scores.view_mut())?;
-        Ok((quads.view().as_quads()?[..count].to_vec(), scores.as_slice()?[..count].to_vec()))
+        let kept = |rows: Tensor<_>| rows.view().narrow(0, 0..count)?.to_tensor(context);
+        Ok((kept(quads)?, kept(scores)?))
     }
 
     /// Fills `quads`, `[capacity, 4, 2]`, and `scores`, `[capacity]`, with the results and then

@@ -10,12 +10,12 @@ use crate::{Context, Coordinate, Result, Tensor, TensorView, TensorViewMut, sys}
 /// `[3, 3]` or `[1, 3, 3]`, or one for each, `[K, 3, 3]`. One that is zero or not finite gives NaN.
 ///
 /// ```
-/// use askew::{Context, MapPoints, TensorView};
+/// use askew::{Context, MapPoints};
 ///
 /// let context = Context::cpu()?;
 /// // From a tensor to its photo, which is twice the size.
 /// let matrix = [[2.0, 0.0, 0.5], [0.0, 2.0, 0.5], [0.0, 0.0, 1.0]];
-/// let points = TensorView::new(&[0.0_f32, 3.0], &[1, 2])?;
+/// let points = &[[0.0_f32, 3.0]];
 ///
 /// let map = MapPoints::new();
 /// assert_eq!(map.forward(&context, points, &matrix)?.as_slice()?, [0.5, 6.5]);
@@ -36,7 +36,7 @@ pub struct MapPoints(Options);
 /// let to_photo = [[2.0, 0.0, 0.5], [0.0, 2.0, 0.5], [0.0, 0.0, 1.0]];
 /// let in_photo = [Quad::new([[0.0, 0.0], [6.0, 0.0], [6.0, 2.0], [0.0, 2.0]])];
 /// let quads = MapQuads::new().inverse(true).forward(&Context::cpu()?, &in_photo, &to_photo)?;
-/// assert_eq!(quads.view().as_quads()?[0].corners[2], [3.0, 1.0]);
+/// assert_eq!(quads.as_quads()?[0].corners[2], [3.0, 1.0]);
 /// # Ok::<(), askew::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -55,7 +55,7 @@ pub struct MapQuads(Options);
 /// let to_photo = [[2.0, 0.0, 0.5], [0.0, 2.0, 0.5], [0.0, 0.0, 1.0]];
 /// let found = [RotatedBox::new(5.0, 3.0, 4.0, 2.0, 0.25)];
 /// let boxes = MapBoxes::new().forward(&Context::cpu()?, &found, &to_photo)?;
-/// assert_eq!(boxes.view().as_boxes()?, [RotatedBox::new(10.0, 6.0, 8.0, 4.0, 0.25)]);
+/// assert_eq!(boxes.as_boxes()?, [RotatedBox::new(10.0, 6.0, 8.0, 4.0, 0.25)]);
 /// # Ok::<(), askew::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -96,9 +96,9 @@ macro_rules! map {
                 matrices: impl Into<TensorView<'t, M>>,
             ) -> Result<Tensor<C>> {
                 let ($shapes, matrices) = ($shapes.into(), matrices.into());
-                let mut output = Tensor::zeros(context, $shapes.shape())?;
-                self.forward_into(context, $shapes, matrices, output.view_mut())?;
-                Ok(output)
+                Tensor::written_by(context, $shapes.shape(), |output| {
+                    self.forward_into(context, $shapes, matrices, output)
+                })
             }
 
             /// Maps into `output`, which is untouched if this fails.

@@ -144,9 +144,9 @@ impl<const N: usize> Pool<N> {
     ) -> Result<Tensor<T>> {
         let (grad_output, input) = (grad_output.into(), input.into());
         self.output_shape(input.shape())?.require(grad_output.shape(), "grad_output")?;
-        let mut grad_input = Tensor::zeros(context, input.shape())?;
-        self.backward_into(context, grad_output, input, grad_input.view_mut())?;
-        Ok(grad_input)
+        Tensor::written_by(context, input.shape(), |grad_input| {
+            self.backward_into(context, grad_output, input, grad_input)
+        })
     }
 
     /// Overwrites `grad_input` with that gradient.

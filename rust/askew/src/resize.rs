@@ -66,10 +66,10 @@ impl Resize {
     }
 
     /// Resizes into a new tensor on the context's device.
-    pub fn forward<'i, T: Pixel>(
+    pub fn forward<'t, T: Pixel>(
         &self,
         context: &Context,
-        input: impl Into<TensorView<'i, T>>,
+        input: impl Into<TensorView<'t, T>>,
     ) -> Result<Tensor<T>> {
         let input = input.into();
         Tensor::written_by(context, self.output_shape(input.shape())?, |output| {
@@ -78,11 +78,11 @@ impl Resize {
     }
 
     /// Resizes into `output`, which is untouched if this fails.
-    pub fn forward_into<'i, 'o, T: Pixel>(
+    pub fn forward_into<'t, T: Pixel>(
         &self,
         context: &Context,
-        input: impl Into<TensorView<'i, T>>,
-        output: impl Into<TensorViewMut<'o, T>>,
+        input: impl Into<TensorView<'t, T>>,
+        output: impl Into<TensorViewMut<'t, T>>,
     ) -> Result<()> {
         let (options, input, output) = (self.options()?, input.into(), output.into());
         lend!(context, input, output);
@@ -218,10 +218,10 @@ impl<'a> ImageToTensor<'a> {
     }
 
     /// The tensor and its `[3, 3]` matrix, both new and on the context's device.
-    pub fn forward<'i>(
+    pub fn forward<'t>(
         &self,
         context: &Context,
-        image: impl Into<TensorView<'i, u8>>,
+        image: impl Into<TensorView<'t, u8>>,
     ) -> Result<(Tensor<f32>, Tensor<f64>)> {
         let image = image.into();
         let mut matrix = Tensor::zeros(context, &[3, 3])?;
@@ -247,11 +247,11 @@ impl<'a> ImageToTensor<'a> {
     /// assert_eq!(batch, [3.0, 3.0, 2.0, 2.0, 1.0, 1.0, 6.0, 6.0, 5.0, 5.0, 4.0, 4.0]);
     /// # Ok::<(), askew::Error>(())
     /// ```
-    pub fn forward_into<'i, 'o, T: Float>(
+    pub fn forward_into<'t, T: Float>(
         &self,
         context: &Context,
-        image: impl Into<TensorView<'i, u8>>,
-        output: impl Into<TensorViewMut<'o, T>>,
+        image: impl Into<TensorView<'t, u8>>,
+        output: impl Into<TensorViewMut<'t, T>>,
         matrix: Option<TensorViewMut<'_, f64>>,
     ) -> Result<()> {
         let (options, image, output) = (self.options()?, image.into(), output.into());

@@ -10,6 +10,7 @@ mod layout;
 mod lists;
 mod loan;
 mod memory;
+mod output;
 mod owned;
 mod raw;
 mod shape;

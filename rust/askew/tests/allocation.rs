@@ -14,7 +14,7 @@ use askew::{
 thread_local! {
     static ALLOCATED: Cell<usize> = const { Cell::new(0) };
     static FREED: Cell<usize> = const { Cell::new(0) };
-    static EXHAUSTED: Cell<bool> = const { Cell::new(false) };
+    static LARGEST_GRANTED: Cell<usize> = const { Cell::new(usize::MAX) };
 }
 
 struct Counting;
@@ -22,7 +22,7 @@ struct Counting;
 // SAFETY: every request fails or goes to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if EXHAUSTED.get() {
+        if layout.size() > LARGEST_GRANTED.get() {
             return ptr::null_mut();
         }
         ALLOCATED.set(ALLOCATED.get() + layout.size());
@@ -144,9 +144,9 @@ fn geometry_into_slices_allocates_nothing() -> Result<()> {
 #[test]
 fn running_out_of_memory_is_an_error() -> Result<()> {
     let context = Context::cpu()?;
-    EXHAUSTED.set(true);
+    LARGEST_GRANTED.set(0);
     let result = Tensor::<f32>::zeros(&context, &[4]);
-    EXHAUSTED.set(false);
+    LARGEST_GRANTED.set(usize::MAX);
     assert!(matches!(result, Err(Error::OutOfMemory { .. })));
 
     let result = Tensor::<f32>::zeros(&context, &[isize::MAX as usize]);
@@ -180,6 +180,113 @@ fn a_wrong_gradient_is_refused_before_results_are_allocated() -> Result<()> {
         Ok(())
     })?;
     assert!(allocated < 10_000, "{allocated} bytes are more than the messages take");
+    Ok(())
+}
+
+/// The error of a call that is granted no more than a megabyte at a time.
+fn capped<R>(call: impl FnOnce() -> Result<R>) -> String {
+    LARGEST_GRANTED.set(1 << 20);
+    let error = call().err();
+    LARGEST_GRANTED.set(usize::MAX);
+    error.map_or("no error".into(), |error| error.to_string())
+}
+
+/// `$call` has a large output. With `$right` it asks for that, and with `$wrong` it does not.
+macro_rules! assert_checked_first {
+    ($name:ident = $right:expr, $wrong:expr => $call:expr) => {
+        for ($name, start) in [($right, "output: no memory"), ($wrong, stringify!($name))] {
+            let error = capped(|| $call);
+            assert!(error.starts_with(start), "{}: {error}", stringify!($call));
+        }
+    };
+}
+
+#[test]
+fn every_input_is_checked_before_a_large_output_is_allocated() -> Result<()> {
+    use askew::*;
+
+    fn filled<T: Element>(value: &'static [T], shape: &[usize]) -> TensorView<'static, T> {
+        TensorView::with_strides(value, shape, &[0; 8][..shape.len()]).unwrap()
+    }
+    const SIDE: usize = 4096;
+    const MANY: usize = SIDE * SIDE;
+    let context = &Context::cpu()?;
+    let ones = |shape: &[usize]| filled(&[1.0_f32], shape);
+    let (large, one, odd) = (ones(&[1, 1, SIDE, SIDE]), ones(&[1; 4]), ones(&[7]));
+
+    let (deform, offset) = (DeformConv2d::new(), ones(&[1, 2, SIDE, SIDE]));
+    let layer = deform.prepare(context, one, None)?;
+    assert_checked_first!(offset = offset, odd => layer.forward(context, large, offset, None));
+    assert_checked_first!(mask = None, Some(odd) => layer.forward(context, large, offset, mask));
+    assert_checked_first!(offset = offset, odd =>
+        deform.forward(context, large, offset, one, None, None));
+    assert_checked_first!(bias = None, Some(odd) =>
+        deform.forward(context, large, offset, one, bias, None));
+    assert_checked_first!(mask = None, Some(odd) =>
+        deform.forward(context, large, offset, one, None, mask));
+    assert_checked_first!(bias = None, Some(odd) =>
+        Conv2d::new().forward(context, large, one, bias));
+    assert_checked_first!(bias = None, Some(odd) =>
+        DepthwiseConv2d::new().forward(context, large, one, bias));
+    assert_checked_first!(bias = None, Some(odd) =>
+        ConvTranspose2d::new().forward(context, large, one, bias));
+    assert_checked_first!(bias = None, Some(odd) =>
+        SeparableConv2d::new().forward(context, large, one, one, bias));
+
+    let rois = filled(&[0.0_f32], &[MANY, 5]);
+    assert_checked_first!(offset = None, Some(odd) =>
+        DeformRoiPool::new([1, 1]).forward(context, one, rois, offset));
+    assert_checked_first!(offset = None, Some(odd) =>
+        DeformPsRoiPool::new([1, 1], 1).forward(context, one, rois, offset));
+
+    let (photo, matrix, seven) = (filled(&[0_u8], &[1; 3]), ones(&[1, 3, 3]), &[0; 7]);
+    let warp = WarpPerspective::new([SIDE; 2], Direction::OutputToInput);
+    assert_checked_first!(matrix_index = None, Some(seven.into()) =>
+        warp.forward(context, one, matrix, matrix_index));
+    let (quads, flags) = (ones(&[MANY, 4, 2]), filled(&[false], &[7]));
+    assert_checked_first!(half_turn = None, Some(flags) =>
+        Crop::quads([1, 1]).forward(context, photo, quads, half_turn));
+    assert_checked_first!(half_turn = None, Some(flags) =>
+        Crop::quads([1, 1]).measure(context, quads, half_turn));
+    assert_checked_first!(to_quads = quads, odd => perspective_transform(context, quads, to_quads));
+    assert_checked_first!(to_points = quads, odd =>
+        similarity_transform(context, quads, to_points));
+
+    assert_checked_first!(matrices = matrix, odd =>
+        MapQuads::new().forward(context, quads, matrices));
+    assert_checked_first!(points = quads, rois => MapPoints::new().forward(context, points, matrix));
+    assert_checked_first!(boxes = rois, quads => MapBoxes::new().forward(context, boxes, matrix));
+    let scores = ones(&[MANY]);
+    assert_checked_first!(scores = scores, odd =>
+        NmsQuads::new(0.5).forward(context, quads, scores, None));
+
+    // The shape queries of the rest see every input. None may take the check for a failure.
+    let (columns, pool) = (Columns::new(Window::new([1, 1])), Pool::new(PoolKind::Max, [1, 1]));
+    let (align, conv) = (RoiAlign::new([1, 1]), Conv2d::new().prepare(context, one, None)?);
+    let (map, corners) = (ones(&[1, SIDE, SIDE, 5]), ones(&[1, SIDE, SIDE, 4, 2]));
+    let sets = Some(filled(&[0], &[MANY]).into());
+    for error in [
+        capped(|| large.to_tensor(context)),
+        capped(|| conv.forward(context, large)),
+        capped(|| columns.forward(context, large)),
+        capped(|| columns.backward(context, ones(&[1, 1, 1, 1, SIDE, SIDE]), [SIDE; 2])),
+        capped(|| pool.forward(context, large)),
+        capped(|| pool.backward(context, large, large)),
+        capped(|| Upsample::new([1, 1]).forward(context, large)),
+        capped(|| Upsample::new([1, 1]).backward(context, large)),
+        capped(|| Resize::new([SIDE; 2]).forward(context, one)),
+        capped(|| ImageToTensor::new([SIDE; 2]).forward(context, photo)),
+        capped(|| GridSample::new().forward(context, one, ones(&[1, SIDE, SIDE, 2]))),
+        capped(|| align.forward(context, one, rois)),
+        capped(|| align.backward(context, one, large.shape(), rois.narrow(0, 0..1)?)),
+        capped(|| boxes_to_quads(context, rois)),
+        capped(|| rrect_to_quads(context, map, 1.0)),
+        capped(|| rrect_to_quads_backward(context, corners, map)),
+        capped(|| min_area_rect(context, ones(&[1, 2]), sets)),
+        capped(|| QuadIou::new().aligned(true).forward(context, quads, quads)),
+    ] {
+        assert!(error.starts_with("output: no memory"), "{error}");
+    }
     Ok(())
 }
 

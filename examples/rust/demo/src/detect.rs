@@ -24,7 +24,7 @@ pub fn run(context: &Context) -> Result<Outcome> {
         askew::rrect_to_quads_into(context, rects, CELL_SIZE.into(), &mut corners)
     })?;
 
-    let cells = corners.view().as_quads()?.iter().zip(&map.scores);
+    let cells = corners.as_quads()?.iter().zip(&map.scores);
     let (candidates, scores): (Vec<Quad>, Vec<f32>) =
         cells.filter(|&(_, &score)| score >= LEAST_SCORE).unzip();
     let (mut indices, mut count) = (vec![0; candidates.len()], [0]);

@@ -1,6 +1,6 @@
 //! From a photo to the quads around its lines of text.
 
-use askew::{Context, HeatmapToQuads, ImageToTensor, MapQuads, Quad, TensorView};
+use askew::{Context, HeatmapToQuads, ImageToTensor, MapQuads, Quad};
 use image::RgbImage;
 use yaml_rust2::Yaml;
 
@@ -49,12 +49,9 @@ impl Detector {
             .std(&self.std)
             .forward(context, photo)?;
         let (quads, _scores) = self.network.run(tensor.view().insert_axis(0)?, |output| {
-            let heatmap = TensorView::new(output.as_slice()?, &size)?;
-            Ok(self.to_quads.forward(context, heatmap)?)
+            Ok(self.to_quads.forward(context, output.reshape(&size)?)?)
         })?;
-        let mut on_photo = quads.clone();
-        MapQuads::new().forward_into(context, &quads, &to_photo, &mut on_photo)?;
-        Ok(on_photo)
+        Ok(MapQuads::new().forward(context, &quads, &to_photo)?.into_quads()?)
     }
 }
 

@@ -27,7 +27,9 @@ pub fn list(input: &Path) -> Result<Vec<PathBuf>> {
     if !about(input, fs::metadata(input))?.is_dir() {
         return Ok(vec![input.to_owned()]);
     }
-    let is_result = |path: &Path| path.with_extension("").extension().is_some_and(|e| e == "ocr");
+    let is_result = |path: &Path| {
+        [".ocr.png", ".ocr.tsv"].iter().any(|suffix| path.to_string_lossy().ends_with(suffix))
+    };
     let mut paths = entries(input)?;
     paths.retain(|path| !path.is_dir() && !is_result(path));
     if paths.is_empty() {

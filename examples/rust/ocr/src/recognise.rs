@@ -52,13 +52,12 @@ impl Recogniser {
         for batch in order.chunks(BATCH) {
             let width = batch.iter().map(|&i| widths[i] as usize).fold(WIDTHS.0, usize::max);
             let chosen: Vec<Quad> = batch.iter().map(|&i| quads[i]).collect();
-            let turned = vec![upside_down; batch.len()];
-            let half_turn = Some(TensorView::from(&turned));
+            let half_turn = upside_down.then(|| [true; BATCH][..batch.len()].into());
             let crops = line_crop([height, width]).forward(context, photo, &chosen, half_turn)?;
 
             self.network.run(crops.batch.view(), |output| {
                 for (row, &index) in batch.iter().enumerate() {
-                    let (text, score) = decode(&self.classes, output.narrow(0, row..row + 1)?)?;
+                    let (text, score) = decode(&self.classes, output.select(0, row)?)?;
                     lines[index] = Line { quad: quads[index], text, score };
                 }
                 Ok(())
@@ -76,10 +75,10 @@ fn listed(list: &Yaml) -> Option<Vec<String>> {
     list.as_vec()?.iter().map(text).collect()
 }
 
-/// Greedy CTC of `[1, steps, classes]`: the likeliest class of each step, without repeats or
+/// Greedy CTC of `[steps, classes]`: the likeliest class of each step, without repeats or
 /// blanks. The score is the mean probability of those that stay.
 fn decode(classes: &[String], steps: TensorView<'_, f32>) -> Result<(String, f32)> {
-    if steps.shape().get(2) != Some(&classes.len()) {
+    if steps.shape().get(1) != Some(&classes.len()) {
         let (count, shape) = (classes.len(), steps.shape());
         return Err(format!("the recogniser: expected {count} classes, got {shape:?}").into());
     }

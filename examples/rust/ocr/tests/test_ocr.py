@@ -107,7 +107,7 @@ def test_it_agrees_with_rapidocr_on_a_real_photo(tmp_path):
 def test_a_folder_goes_on_after_files_that_it_cannot_read(tmp_path):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6  # To be turned a quarter clockwise.
-    on_paper(LEVEL[:1]).rotate(90, expand=True).save(tmp_path / "b sideways.jpg", exif=exif)
+    on_paper(LEVEL[:1]).rotate(90, expand=True).save(tmp_path / "b turned.ocr.jpg", exif=exif)
     render(LEVEL[1:2]).save(tmp_path / "d clear ü.png")
     Image.new("L", (4000, 1)).save(tmp_path / "e thin.png")
     (tmp_path / "a notes.jpg").write_text("no photo")
@@ -119,7 +119,7 @@ def test_a_folder_goes_on_after_files_that_it_cannot_read(tmp_path):
     progress = [line.replace(f"{tmp_path}/", "") for line in done.stderr.splitlines()]
     starts = [
         "[1/5] a notes.jpg: skipped: expected a PNG or JPEG",
-        "[2/5] b sideways.jpg: 1 line in",
+        "[2/5] b turned.ocr.jpg: 1 line in",
         "[3/5] c cut.png: skipped: ",
         "[4/5] d clear ü.png: 1 line in",
         "[5/5] e thin.png: 0 lines in",
@@ -129,7 +129,7 @@ def test_a_folder_goes_on_after_files_that_it_cannot_read(tmp_path):
     assert [line[: len(start)] for line, start in zip(progress, starts, strict=True)] == starts
     assert done.returncode == 1
     assert [line for line in done.stdout.splitlines() if not line.startswith("==>")] == LEVEL[:2]
-    assert_found(table_of(tmp_path / "out", "b sideways.jpg"), LEVEL[:1])
+    assert_found(table_of(tmp_path / "out", "b turned.ocr.jpg"), LEVEL[:1])
     assert_found(table_of(tmp_path / "out", "d clear ü.png"), LEVEL[1:2])
 
 

@@ -24,9 +24,8 @@ pub(crate) fn draw(
 
     // The thumbnail's corner pixels lie between the outer two of the doubled picture.
     let [bottom, right] = size.map(|side| side as f64 - 1.5);
-    let page = [0.5, 0.5, right, 0.5, right, bottom, 0.5, bottom];
-    let page = TensorView::new(&page, &[1, 4, 2])?;
-    let (matrix, valid) = perspective_transform(context, page, corners)?;
+    let page = [[[0.5, 0.5], [right, 0.5], [right, bottom], [0.5, bottom]]];
+    let (matrix, valid) = perspective_transform(context, &page, corners)?;
     if valid.as_slice()? != [true] {
         return refuse("corners: expected a quad, got three corners in line or one too far".into());
     }

@@ -105,8 +105,10 @@ fn shapes_are_found_fitted_and_mapped() -> Result<()> {
     let pixels = heatmap.flatten_all()?.to_vec1::<f32>()?;
     let view = askew::TensorView::new(&pixels, heatmap.dims()).unwrap();
     let want = find.forward(askew_candle::cpu_context()?, view).unwrap();
-    assert_eq!(quads.to_vec3::<f32>()?, [want.0[0].corners]);
-    assert_eq!(scores.to_vec1::<f32>()?, want.1);
+    assert_eq!(quads.to_vec3::<f32>()?, [want.0.as_quads().unwrap()[0].corners]);
+    assert_eq!(scores.to_vec1::<f32>()?, want.1.as_slice().unwrap());
+    let (precise, _) = askew_candle::heatmap_to_quads(&heatmap.to_dtype(DType::F64)?, find)?;
+    assert_eq!((precise.dtype(), precise.dims()), (DType::F64, quads.dims()));
 
     let from = tensor(&[[[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]]]);
     let (shift, valid) = askew_candle::similarity_transform(&from, &(&from + 5.0)?)?;

@@ -16,7 +16,7 @@ use crate::{Context, Coordinate, Result, Shape, Tensor, TensorView, TensorViewMu
 /// let map = TensorView::new(&[1.0, 2.0, 3.0, 4.0, 0.0], &[1, 1, 1, 5])?;
 /// let quads = rrect_to_quads(&Context::cpu()?, map, 10.0)?;
 /// let corners = [[1.0, 4.0], [7.0, 4.0], [7.0, 8.0], [1.0, 8.0]];
-/// assert_eq!(quads.view().as_quads()?, [Quad { corners }]);
+/// assert_eq!(quads.as_quads()?, [Quad { corners }]);
 /// # Ok::<(), askew::Error>(())
 /// ```
 pub fn rrect_to_quads<'t, C: Coordinate>(
@@ -68,9 +68,9 @@ pub fn rrect_to_quads_backward<'t, C: Coordinate>(
 ) -> Result<Tensor<C>> {
     let (grad_quads, rrects) = (grad_quads.into(), rrects.into());
     quads_shape(rrects.shape())?.require(grad_quads.shape(), "grad_quads")?;
-    let mut gradient = Tensor::zeros(context, rrects.shape())?;
-    rrect_to_quads_backward_into(context, grad_quads, rrects, gradient.view_mut())?;
-    Ok(gradient)
+    Tensor::written_by(context, rrects.shape(), |gradient| {
+        rrect_to_quads_backward_into(context, grad_quads, rrects, gradient)
+    })
 }
 
 /// As [`rrect_to_quads_backward`], into the caller's tensor.
@@ -94,7 +94,7 @@ pub fn rrect_to_quads_backward_into<'t, C: Coordinate>(
 ///
 /// let boxes = [RotatedBox::new(5.0, 3.0, 4.0, 2.0, 0.0)];
 /// let quads = boxes_to_quads(&Context::cpu()?, &boxes)?;
-/// assert_eq!(quads.view().as_quads()?[0].corners[0], [3.0, 2.0]);
+/// assert_eq!(quads.as_quads()?[0].corners[0], [3.0, 2.0]);
 /// # Ok::<(), askew::Error>(())
 /// ```
 pub fn boxes_to_quads<'t, C: Coordinate>(

@@ -107,8 +107,10 @@ macro_rules! nms {
             ) -> Result<Tensor<i64>> {
                 let ($shapes, scores) = ($shapes.into(), scores.into());
                 let room = $shapes.shape().first().map_or(0, |&rows| rows.min(self.0.max_kept));
-                let mut indices = Tensor::zeros(context, &[room])?;
                 let mut count = Tensor::zeros(context, &[1])?;
+                let mut indices = Tensor::output_of(context, &[room], |indices| {
+                    self.forward_into(context, $shapes, scores, labels, indices, &mut count)
+                })?;
                 let outputs = (indices.view_mut(), count.view_mut());
                 self.forward_into(context, $shapes, scores, labels, outputs.0, outputs.1)?;
                 let kept = ffi::count(count.view().to_host(context)?.as_slice()?[0]);

@@ -13,12 +13,11 @@ use crate::{Context, Coordinate, Indices, Result, Shape, Tensor, TensorView, Ten
 /// does an empty one among many.
 ///
 /// ```
-/// use askew::{Context, RotatedBox, TensorView, min_area_rect};
+/// use askew::{Context, RotatedBox, min_area_rect};
 ///
 /// let points = [[1.0, 2.0], [3.0, 2.0], [2.0, 5.0], [3.0, 9.0], [1.0, 9.0]];
-/// let points = TensorView::new(points.as_flattened(), &[5, 2])?;
-/// let found = min_area_rect(&Context::cpu()?, points, None)?;
-/// assert_eq!(found.view().as_boxes()?, [RotatedBox::new(2.0, 5.5, 2.0, 7.0, 0.0)]);
+/// let found = min_area_rect(&Context::cpu()?, &points, None)?;
+/// assert_eq!(found.as_boxes()?, [RotatedBox::new(2.0, 5.5, 2.0, 7.0, 0.0)]);
 /// # Ok::<(), askew::Error>(())
 /// ```
 pub fn min_area_rect<'t, C: Coordinate>(

@@ -1,15 +1,15 @@
 //! Boxes and quads as plain values, and slices of them as tensors.
 
-use std::slice;
+use std::{ptr, slice};
 
 use crate::error::reject;
 use crate::tensor::{SLICE_FITS, like_slices};
-use crate::{Coordinate, Result, TensorView, TensorViewMut};
+use crate::{Coordinate, Result, Tensor, TensorView, TensorViewMut};
 
 /// A rectangle at an angle: one row of a `[K, 5]` tensor. x runs right and y runs down.
 ///
 /// A slice, array or `Vec` of them converts to a [`TensorView`] with no copy, so operators take it
-/// as it is. [`TensorView::as_boxes`] goes the other way.
+/// as it is. [`TensorView::as_boxes`] and [`Tensor::into_boxes`] go the other way.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct RotatedBox<C = f32> {
@@ -35,7 +35,8 @@ impl<C> RotatedBox<C> {
 /// Four corners: one row of a `[K, 4, 2]` tensor.
 ///
 /// A slice, array or `Vec` of them converts to a [`TensorView`] with no copy, so operators take it
-/// as it is, [`Crop`](crate::Crop) included. [`TensorView::as_quads`] goes the other way.
+/// as it is, [`Crop`](crate::Crop) included. [`TensorView::as_quads`] and
+/// [`Tensor::into_quads`] go the other way.
 ///
 /// ```
 /// use askew::{Context, Crop, Quad, TensorView};
@@ -63,7 +64,7 @@ impl<C> Quad<C> {
 /// Converts between slices of `$row`, which is `#[repr(C)]` and holds nothing but coordinates of
 /// the shape `$size`, and views.
 macro_rules! rows {
-    ($row:ident, $as_rows:ident, [$($size:literal),+]) => {
+    ($row:ident, $as_rows:ident, $into_rows:ident, [$($size:literal),+]) => {
         impl<'a, C: Coordinate> From<&'a [$row<C>]> for TensorView<'a, C> {
             fn from(rows: &'a [$row<C>]) -> Self {
                 let count = rows.len() $(* $size)+;
@@ -100,8 +101,28 @@ macro_rules! rows {
                 Ok(unsafe { slice::from_raw_parts(numbers.as_ptr().cast(), count) })
             }
         }
+
+        impl<C: Coordinate> Tensor<C> {
+            #[doc = concat!("As [`TensorView::", stringify!($as_rows), "`].")]
+            pub fn $as_rows(&self) -> Result<&[$row<C>]> {
+                self.view().$as_rows()
+            }
+
+            #[doc = concat!("Gives the elements to a list of [`", stringify!($row), "`], which")]
+            /// takes no copy unless they came in a `Vec` with spare capacity.
+            ///
+            #[doc = concat!("This fails as [`TensorView::", stringify!($as_rows), "`] does.")]
+            pub fn $into_rows(self) -> Result<Vec<$row<C>>> {
+                let count = self.$as_rows()?.len();
+                let numbers = Box::into_raw(self.into_vec()?.into_boxed_slice());
+                let rows = ptr::slice_from_raw_parts_mut(numbers.cast::<$row<C>>(), count);
+                // SAFETY: the box had exactly the coordinates of that many rows, and so their size
+                // and alignment.
+                Ok(unsafe { Box::from_raw(rows) }.into_vec())
+            }
+        }
     };
 }
 
-rows!(RotatedBox, as_boxes, [5]);
-rows!(Quad, as_quads, [4, 2]);
+rows!(RotatedBox, as_boxes, into_boxes, [5]);
+rows!(Quad, as_quads, into_quads, [4, 2]);

@@ -1,6 +1,7 @@
 //! The operators whose bins move by offsets.
 
 use super::{sampling_ratio, shared_methods};
+use crate::error::reject;
 use crate::ffi::{self, check};
 use crate::tensor::lend;
 use crate::{Context, CoordinateFor, Float, Result, Shape, Tensor, TensorView, TensorViewMut, sys};
@@ -189,7 +190,7 @@ pub struct DeformPsRoiPool {
     output_size: [usize; 2],
     output_channels: usize,
     group_size: [usize; 2],
-    part_size: [usize; 2],
+    part_size: Option<[usize; 2]>,
     spatial_scale: f64,
     samples_per_part: usize,
     offset_scale: f64,
@@ -202,7 +203,7 @@ impl DeformPsRoiPool {
             output_size,
             output_channels,
             group_size: [1; 2],
-            part_size: output_size,
+            part_size: None,
             spatial_scale: 1.0,
             samples_per_part: 4,
             offset_scale: 0.1,
@@ -218,7 +219,7 @@ impl DeformPsRoiPool {
     /// `pH` and `pW`, by default the output's size. Bin `(i, j)` takes the offset of part
     /// `(i*pH/oH, j*pW/oW)`.
     pub const fn part_size(self, part_size: [usize; 2]) -> Self {
-        Self { part_size, ..self }
+        Self { part_size: Some(part_size), ..self }
     }
 
     /// The samples along each side of a bin, 1 to 256. 4 by default.
@@ -243,10 +244,11 @@ impl DeformPsRoiPool {
     ) -> Result<(Tensor<T>, Tensor<i32>)> {
         let (input, rois) = (input.into(), rois.into());
         let shape = self.output_shape(input.shape(), rois.shape())?;
-        let mut count = Tensor::zeros(context, &shape)?;
-        let output = Tensor::written_by(context, shape, |output| {
-            self.forward_into(context, input, rois, offset, output, Some(count.view_mut()))
+        let mut output = Tensor::output_of(context, &shape, |output| {
+            self.forward_into(context, input, rois, offset, output, None)
         })?;
+        let mut count = Tensor::zeros(context, &shape)?;
+        self.forward_into(context, input, rois, offset, &mut output, Some(count.view_mut()))?;
         Ok((output, count))
     }
 
@@ -272,12 +274,16 @@ impl DeformPsRoiPool {
     gradients!(askew_deform_psroi_pool_backward);
 
     fn options(&self) -> Result<sys::askew_deform_psroi_pool_options> {
+        // To the library, zeros mean the output's size.
+        if self.part_size == Some([0; 2]) {
+            reject!("part_size: expected at least 1, got [0, 0]");
+        }
         Ok(sys::askew_deform_psroi_pool_options {
             struct_size: ffi::struct_size::<sys::askew_deform_psroi_pool_options>(),
             output_size: ffi::ints(self.output_size, "output_size")?,
             output_channels: ffi::int(self.output_channels, "output_channels")?,
             group_size: ffi::ints(self.group_size, "group_size")?,
-            part_size: ffi::ints(self.part_size, "part_size")?,
+            part_size: ffi::ints(self.part_size.unwrap_or([0; 2]), "part_size")?,
             spatial_scale: self.spatial_scale,
             samples_per_part: ffi::int(self.samples_per_part, "samples_per_part")?,
             offset_scale: self.offset_scale,

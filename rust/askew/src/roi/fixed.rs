@@ -46,9 +46,9 @@ macro_rules! passes {
             let (grad_output, rois) = (grad_output.into(), rois.into());
             let output = self.output_shape(input_shape, rois.shape())?;
             output.require(grad_output.shape(), "grad_output")?;
-            let mut grad_input = Tensor::zeros(context, input_shape)?;
-            self.backward_into(context, grad_output, rois, grad_input.view_mut())?;
-            Ok(grad_input)
+            Tensor::written_by(context, input_shape, |grad_input| {
+                self.backward_into(context, grad_output, rois, grad_input)
+            })
         }
 
         /// Overwrites `grad_input`, which has the input's shape.

@@ -10,14 +10,28 @@ pub trait Element: Sealed + Copy + Debug + Send + Sync + 'static {}
 /// A floating-point [`Element`].
 ///
 /// `half::f16` and `half::bf16` need the `half` feature.
-pub trait Float: Element {}
+pub trait Float: Element {
+    /// The type of the shapes that are found in a map of this type: `f64` for `f64`, else `f32`.
+    type Coordinate: Coordinate;
+}
 
-impl Float for f32 {}
-impl Float for f64 {}
+impl Float for f32 {
+    type Coordinate = f32;
+}
+
+impl Float for f64 {
+    type Coordinate = f64;
+}
+
 #[cfg(feature = "half")]
-impl Float for half::f16 {}
+impl Float for half::f16 {
+    type Coordinate = f32;
+}
+
 #[cfg(feature = "half")]
-impl Float for half::bf16 {}
+impl Float for half::bf16 {
+    type Coordinate = f32;
+}
 
 /// An [`Element`] that an image can be resampled in: every [`Float`], `u8` and `i8`.
 pub trait Pixel: Element {}

@@ -179,6 +179,33 @@ impl Layout {
         Ok((layout, offset))
     }
 
+    /// Keeps `index` of `axis`, and drops that axis. Also returns the offset of the new origin.
+    pub(super) fn select(&self, axis: usize, index: usize) -> Result<(Self, isize)> {
+        let size = self.size(axis)?;
+        if index >= size {
+            reject!("index: expected less than {size}, got {index}");
+        }
+        let (slice, offset) = self.narrow(axis, index..index + 1)?;
+        let (mut sizes, mut strides) = ([0; MAX_RANK], [0; MAX_RANK]);
+        for (to, (_, kept)) in
+            slice.axes().enumerate().filter(|&(from, _)| from != axis).enumerate()
+        {
+            (sizes[to], strides[to]) = kept;
+        }
+        let rank = self.shape.len() - 1;
+        Ok((Self::strided(&sizes[..rank], &strides[..rank])?, offset))
+    }
+
+    /// The elements of a row-major layout, under another shape.
+    pub(super) fn reshape(&self, shape: &[usize]) -> Result<Self> {
+        let (layout, elements) = (Self::row_major(shape)?, self.shape.elements());
+        if layout.shape.elements() != elements {
+            reject!("shape: expected {elements} elements, as in {:?}, got {shape:?}", self.shape);
+        }
+        self.require_row_major()?;
+        Ok(layout)
+    }
+
     /// Adds an axis of size 1, which becomes axis `axis`.
     pub(super) fn insert_axis(&self, axis: usize) -> Result<Self> {
         let rank = self.shape.len();

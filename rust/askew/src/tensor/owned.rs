@@ -5,7 +5,7 @@ use std::fmt;
 use super::layout::Layout;
 use super::memory::Memory;
 use super::raw::{RawView, not_on_host};
-use crate::{Context, Device, Element, Result, Shape, TensorView, TensorViewMut};
+use crate::{Context, Device, Element, Result, TensorView, TensorViewMut};
 
 /// Owned elements in row-major order, on one device.
 ///
@@ -63,17 +63,6 @@ impl<T: Element> Tensor<T> {
         &self.memory
     }
 
-    /// Makes an operator's allocating form from its `_into` form.
-    pub(crate) fn written_by(
-        context: &Context,
-        shape: Shape,
-        write: impl FnOnce(TensorViewMut<'_, T>) -> Result<()>,
-    ) -> Result<Self> {
-        let mut tensor = Self::zeros(context, &shape)?;
-        write(tensor.view_mut())?;
-        Ok(tensor)
-    }
-
     /// The size of each axis, outermost first.
     pub fn shape(&self) -> &[usize] {
         self.layout.shape()
@@ -82,6 +71,11 @@ impl<T: Element> Tensor<T> {
     /// Where the elements are.
     pub fn device(&self) -> Device {
         self.memory.device()
+    }
+
+    /// Gives the elements another shape, with no copy.
+    pub fn reshape(self, shape: &[usize]) -> Result<Self> {
+        Ok(Self { layout: self.layout.reshape(shape)?, ..self })
     }
 
     /// Borrows the elements for reading.

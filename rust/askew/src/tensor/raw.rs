@@ -37,6 +37,15 @@ impl<T> RawView<T> {
         Ok(Self { origin: self.origin.wrapping_offset(offset), layout, device: self.device })
     }
 
+    pub(super) fn select(&self, axis: usize, index: usize) -> Result<Self> {
+        let (layout, offset) = self.layout.select(axis, index)?;
+        Ok(Self { origin: self.origin.wrapping_offset(offset), layout, device: self.device })
+    }
+
+    pub(super) fn reshape(&self, shape: &[usize]) -> Result<Self> {
+        Ok(Self { layout: self.layout.reshape(shape)?, ..*self })
+    }
+
     /// Two views that share no index of this one.
     pub(super) fn split_at(&self, axis: usize, index: usize) -> Result<(Self, Self)> {
         let size = self.layout.size(axis)?;

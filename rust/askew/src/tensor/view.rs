@@ -18,6 +18,7 @@ use crate::{Context, Device, Element, Result, Tensor};
 /// let part = matrix.narrow(1, 1..3)?.permute(&[1, 0])?;
 /// assert_eq!(part.strides(), [1, 3]);
 /// assert_eq!(part.get(&[0, 1])?, 5);
+/// assert_eq!(matrix.reshape(&[3, 2])?.select(0, 1)?.as_slice()?, [3, 4]);
 /// # Ok::<(), askew::Error>(())
 /// ```
 ///
@@ -126,6 +127,17 @@ impl<'a, T: Element> TensorView<'a, T> {
         Ok(Self { raw: self.raw.narrow(axis, range)?, ..self })
     }
 
+    /// Keeps `index` of `axis`, and drops that axis. At axis 0, that is one item of a batch.
+    pub fn select(self, axis: usize, index: usize) -> Result<Self> {
+        Ok(Self { raw: self.raw.select(axis, index)?, ..self })
+    }
+
+    /// Gives the elements another shape. This never copies, so it fails unless they are in
+    /// row-major order with no gaps.
+    pub fn reshape(self, shape: &[usize]) -> Result<Self> {
+        Ok(Self { raw: self.raw.reshape(shape)?, ..self })
+    }
+
     /// Divides `axis` into `..index` and `index..`.
     pub fn split_at(self, axis: usize, index: usize) -> Result<(Self, Self)> {
         let (first, second) = self.raw.split_at(axis, index)?;
@@ -157,8 +169,7 @@ impl<'a, T: Element> TensorView<'a, T> {
     /// Copies the elements to a new row-major tensor on the context's device. With a CUDA
     /// context, this is also how elements get from the CPU to the GPU.
     pub fn to_tensor(&self, context: &Context) -> Result<Tensor<T>> {
-        let shape = *self.raw.layout.shape();
-        Tensor::written_by(context, shape, |mut copy| copy.copy_from(context, *self))
+        Tensor::written_by(context, self.shape(), |mut copy| copy.copy_from(context, *self))
     }
 
     /// Copies the elements to a new row-major tensor on the CPU, after the work that is queued on

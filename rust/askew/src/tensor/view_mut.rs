@@ -134,6 +134,17 @@ impl<'a, T: Element> TensorViewMut<'a, T> {
         Ok(Self { raw: self.raw.narrow(axis, range)?, ..self })
     }
 
+    /// Keeps `index` of `axis`, and drops that axis. At axis 0, that is one item of a batch.
+    pub fn select(self, axis: usize, index: usize) -> Result<Self> {
+        Ok(Self { raw: self.raw.select(axis, index)?, ..self })
+    }
+
+    /// Gives the elements another shape. This never copies, so it fails unless they are in
+    /// row-major order with no gaps.
+    pub fn reshape(self, shape: &[usize]) -> Result<Self> {
+        Ok(Self { raw: self.raw.reshape(shape)?, ..self })
+    }
+
     /// Divides `axis` into `..index` and `index..`. The two parts share no element.
     pub fn split_at(self, axis: usize, index: usize) -> Result<(Self, Self)> {
         let (first, second) = self.raw.split_at(axis, index)?;

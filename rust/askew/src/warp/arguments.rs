@@ -4,9 +4,10 @@ use std::mem::MaybeUninit;
 
 use crate::error::reject;
 use crate::tensor::Lend;
-use crate::{Result, TensorView, sys};
+use crate::{Result, Tensor, TensorView, sys};
 
-/// A list of indices of either width. A view, slice, array or `Vec` converts with `into()`.
+/// A list of indices of either width. A view converts with `into()`, as does a reference to a
+/// tensor, slice, array or `Vec`.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Indices<'a> {
@@ -21,6 +22,12 @@ macro_rules! indices {
         impl<'a> From<TensorView<'a, $index>> for Indices<'a> {
             fn from(view: TensorView<'a, $index>) -> Self {
                 Self::$variant(view)
+            }
+        }
+
+        impl<'a> From<&'a Tensor<$index>> for Indices<'a> {
+            fn from(tensor: &'a Tensor<$index>) -> Self {
+                Self::$variant(tensor.view())
             }
         }
 

@@ -106,8 +106,10 @@ impl Crop<'_, Quads> {
     ) -> Result<(Tensor<i32>, Tensor<f64>)> {
         let quads = quads.into();
         let count = row_count(quads.shape(), [4, 2], "quads")?;
+        let mut matrices = Tensor::output_of(context, &[count, 3, 3], |matrices| {
+            self.measure_into(context, quads, half_turn, None, Some(matrices))
+        })?;
         let mut widths = Tensor::zeros(context, &[count])?;
-        let mut matrices = Tensor::zeros(context, &[count, 3, 3])?;
         let outputs = (Some(widths.view_mut()), Some(matrices.view_mut()));
         self.measure_into(context, quads, half_turn, outputs.0, outputs.1)?;
         Ok((widths, matrices))
@@ -213,8 +215,11 @@ impl<'a, R: Regions> Crop<'a, R> {
             reject!("images: expected at least one photo, to size the batch by, got none");
         };
         let count = row_count(regions.shape(), R::ROW, R::NAME)?;
+        let shape = self.output_shape(first.shape(), count)?;
         let mut crops = Crops {
-            batch: Tensor::zeros(context, &self.output_shape(first.shape(), count)?)?,
+            batch: Tensor::output_of(context, &shape, |batch| {
+                self.forward_into(context, photos, regions, half_turn, batch, None, None)
+            })?,
             widths: Tensor::zeros(context, &[count])?,
             matrices: Tensor::zeros(context, &[count, 3, 3])?,
         };
@@ -236,7 +241,7 @@ impl<'a, R: Regions> Crop<'a, R> {
     ///
     /// let corners = [[0.0, 0.0, 2.0, 0.0, 2.0, 1.0, 0.0, 1.0]; 2];
     /// let quads = TensorView::new(corners.as_flattened(), &[2, 4, 2])?;
-    /// let half_turn = Some(TensorView::new(&[false, true], &[2])?);
+    /// let half_turn = Some((&[false, true]).into());
     ///
     /// let mut batch = [0.0; 4];
     /// let output = TensorViewMut::new(&mut batch, &[2, 1, 1, 2])?;

@@ -25,9 +25,7 @@ use crate::{Context, Coordinate, Result, Tensor, TensorView, TensorViewMut, sys}
 /// photo[112 * 320 + 156] = 255; // The nose.
 ///
 /// let context = Context::cpu()?;
-/// let from = TensorView::new(landmarks.as_flattened(), &[1, 5, 2])?;
-/// let to = TensorView::new(template.as_flattened(), &[5, 2])?;
-/// let (matrices, valid) = similarity_transform(&context, from, to)?;
+/// let (matrices, valid) = similarity_transform(&context, &[landmarks], &template)?;
 /// assert_eq!(valid.as_slice()?, [true]);
 ///
 /// let align = Crop::matrices([112, 112], Direction::InputToOutput).mean(&[127.5]).std(&[127.5]);
@@ -44,7 +42,9 @@ pub fn similarity_transform<'t, C: Coordinate>(
     let &[count, _, 2] = from_points.shape() else {
         reject!("from_points: expected shape [M, P, 2], got {:?}", from_points.shape());
     };
-    let mut matrices = Tensor::zeros(context, &[count, 3, 3])?;
+    let mut matrices = Tensor::output_of(context, &[count, 3, 3], |matrices| {
+        similarity_transform_into(context, from_points, to_points, matrices, None)
+    })?;
     let mut valid = Tensor::zeros(context, &[count])?;
     let flags = Some(valid.view_mut());
     similarity_transform_into(context, from_points, to_points, matrices.view_mut(), flags)?;

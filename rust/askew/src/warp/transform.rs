@@ -29,7 +29,9 @@ pub fn perspective_transform<'t, C: Coordinate>(
 ) -> Result<(Tensor<f64>, Tensor<bool>)> {
     let (from_quads, to_quads) = (from_quads.into(), to_quads.into());
     let count = row_count(from_quads.shape(), [4, 2], "from_quads")?;
-    let mut matrices = Tensor::zeros(context, &[count, 3, 3])?;
+    let mut matrices = Tensor::output_of(context, &[count, 3, 3], |matrices| {
+        perspective_transform_into(context, from_quads, to_quads, matrices, None)
+    })?;
     let mut valid = Tensor::zeros(context, &[count])?;
     let flags = Some(valid.view_mut());
     perspective_transform_into(context, from_quads, to_quads, matrices.view_mut(), flags)?;

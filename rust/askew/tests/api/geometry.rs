@@ -1,8 +1,9 @@
 //! Rotated boxes and quads.
 
 use askew::{
-    BoxIouRotated, Context, NmsQuads, NmsRotated, Quad, QuadIou, Result, RotatedBox, TensorView,
-    boxes_to_quads, min_area_rect, min_area_rect_into, perspective_transform, rrect_to_quads,
+    BoxIouRotated, Context, NmsQuads, NmsRotated, Quad, QuadIou, Result, RotatedBox, Tensor,
+    TensorView, boxes_to_quads, min_area_rect, min_area_rect_into, perspective_transform,
+    rrect_to_quads,
 };
 
 use crate::support::{assert_rejected, gpu};
@@ -25,6 +26,22 @@ fn slices_and_views_share_their_memory() -> Result<()> {
 }
 
 #[test]
+fn a_tensor_gives_its_memory_to_a_list() -> Result<()> {
+    let tensor = Tensor::from_vec((0..40_u8).map(f32::from).collect(), &[40])?;
+    let (address, tensor) = (tensor.view().as_ptr(), tensor.reshape(&[5, 4, 2])?);
+    let quads = tensor.into_quads()?;
+    assert_eq!((quads.len(), quads[4].corners[3]), (5, [38.0, 39.0]));
+    assert_eq!(quads.as_ptr().cast(), address);
+
+    // Its capacity is no whole number of boxes.
+    let mut numbers = Vec::with_capacity(7);
+    numbers.extend([0.0, 0.0, 8.0, 4.0, 0.0]);
+    assert_eq!(Tensor::from_vec(numbers, &[5])?.into_boxes()?, row()[..1]);
+    assert_rejected(Tensor::from_vec(vec![0.0; 8], &[8])?.into_quads(), "view: expected a shape");
+    Ok(())
+}
+
+#[test]
 fn quads_go_from_one_operator_to_the_next() -> Result<()> {
     let context = &Context::cpu()?;
     let corners = boxes_to_quads(context, &row())?;
@@ -37,7 +54,8 @@ fn quads_go_from_one_operator_to_the_next() -> Result<()> {
     assert_eq!(nms.forward(context, quads, &[1.0, 3.0, 2.0], None)?.as_slice()?, [1]);
 
     let points = TensorView::new(corners.as_slice()?, &[12, 2])?;
-    let offsets = Some(TensorView::from(&[0_i64, 4, 8, 12]).into());
+    let offsets = Tensor::from_vec(vec![0_i64, 4, 8, 12], &[4])?;
+    let offsets = Some((&offsets).into());
     let mut boxes = [RotatedBox::default(); 3];
     min_area_rect_into(context, points, offsets, &mut boxes)?;
     assert_eq!(boxes[..], row());

@@ -75,3 +75,9 @@ fn half_precision_takes_f32_boxes() -> Result<()> {
     assert_eq!(output.as_slice()?, [half::f16::from_f32(2.0)]);
     Ok(())
 }
+
+#[test]
+fn no_parts_is_not_taken_for_the_default() {
+    let pool = DeformPsRoiPool::new([2, 2], 1).part_size([0, 0]);
+    assert_rejected(pool.output_shape(&[1, 1, 4, 4], &[1, 5]), "part_size: ");
+}

@@ -19,7 +19,7 @@ fn two_bars() -> Vec<f32> {
 fn each_option_of_a_heatmap_reaches_the_library() -> Result<()> {
     let (context, map) = (&Context::cpu()?, two_bars());
     let map = TensorView::new(&map, &[10, 32])?;
-    let scores = |finder: HeatmapToQuads| finder.forward(context, map).map(|(_, scores)| scores);
+    let scores = |finder: HeatmapToQuads| finder.forward(context, map)?.1.into_vec();
     assert_eq!(scores(HeatmapToQuads::default())?, [0.75]);
 
     let finder = HeatmapToQuads::new().dilate(false).unclip(0.75);
@@ -36,6 +36,35 @@ fn each_option_of_a_heatmap_reaches_the_library() -> Result<()> {
     let (mut quads, mut scores) = ([Quad::<f64>::default()], [0.0]);
     assert_eq!(finder.forward_into(context, map, &mut quads, &mut scores)?, 2);
     assert_eq!(quads[0].corners, [[19.5, 0.5], [29.5, 0.5], [29.5, 6.5], [19.5, 6.5]]);
+    Ok(())
+}
+
+#[test]
+fn only_an_f64_map_gives_f64_results() -> Result<()> {
+    let context = &Context::cpu()?;
+    let map: Vec<f64> = two_bars().into_iter().map(|value| f64::from(value) * 0.9).collect();
+    let finder = HeatmapToQuads::new().dilate(false).unclip(0.75);
+    let (quads, scores) = finder.forward(context, TensorView::new(&map, &[10, 32])?)?;
+    assert_eq!(quads.as_quads()?[0].corners[0], [19.5, 0.5]);
+    assert!((scores.view().get(&[0])? - 0.9).abs() < 1e-12);
+
+    let (none, _) = finder.forward(context, TensorView::new(&[0.0_f32; 4], &[2, 2])?)?;
+    assert_eq!(none.shape(), [0, 4, 2]);
+    assert_eq!(none.into_quads()?, Vec::<Quad<f32>>::new());
+    Ok(())
+}
+
+#[test]
+fn pairs_are_points() -> Result<()> {
+    let (context, shift) =
+        (&Context::cpu()?, &[[1.0, 0.0, 10.0], [0.0, 1.0, 20.0], [0.0, 0.0, 1.0]]);
+    let (points, mut moved) = (vec![[1.0_f32, 2.0], [3.0, 4.0]], [[0.0; 2]; 2]);
+    MapPoints::new().forward_into(context, &points, shift, &mut moved)?;
+    assert_eq!(moved, [[11.0, 22.0], [13.0, 24.0]]);
+
+    let mut rows = vec![[[0.0; 2]; 2]];
+    MapPoints::new().inverse(true).forward_into(context, &[moved], shift, &mut rows)?;
+    assert_eq!(rows[0][..], points);
     Ok(())
 }
 

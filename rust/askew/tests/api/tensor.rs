@@ -77,6 +77,10 @@ fn parts_of_a_view_stay_within_it() -> Result<()> {
     assert_rejected(view.narrow(1, 1..4), "range: ");
     assert_rejected(view.narrow(1, std::ops::Range { start: 2, end: 1 }), "range: ");
     assert_rejected(view.split_at(1, 4), "index: ");
+    assert_rejected(view.select(2, 0), "axis: ");
+    assert_rejected(view.select(1, 3), "index: expected less than 3, got 3");
+    assert_rejected(view.reshape(&[6]), "strides: expected row-major");
+    assert_rejected(top.reshape(&[2, 2]), "shape: expected 3 elements, as in [1, 3], got [2, 2]");
     for axes in [&[0, 0][..], &[0, 2], &[0], &[0, 1, 2]] {
         assert_rejected(view.permute(axes), "axes: ");
     }
