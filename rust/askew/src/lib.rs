@@ -63,6 +63,8 @@ mod mapping;
 mod pool;
 mod resize;
 mod roi;
+#[cfg(doctest)]
+mod rules;
 mod tensor;
 mod warp;
 mod window;

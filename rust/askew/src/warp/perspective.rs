@@ -54,7 +54,7 @@ use crate::{
 /// All but the first are linear, and have no transparent border and no backward. The form fixes the
 /// types, so this output, which should be `f32`, does not compile:
 ///
-/// ```compile_fail,E0271
+/// ```compile_fail,E0277
 /// # use askew::{Context, Direction, TensorView, TensorViewMut, WarpPerspective};
 /// fn run(context: &Context, a: TensorView<u8>, m: TensorView<f64>, output: TensorViewMut<u8>) {
 ///     let warp = WarpPerspective::new([8, 8], Direction::InputToOutput).fused_f32_nchw(1.0, 0);

@@ -17,6 +17,7 @@ mod pool;
 mod rayon;
 mod resize;
 mod roi;
+mod sequences;
 mod shapes;
 mod support;
 mod tensor;

@@ -1,5 +1,7 @@
 //! The feature `rayon`.
 
+use std::panic;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Barrier, mpsc};
 
 use askew::{Context, Result};
@@ -53,5 +55,39 @@ fn calls_nest_in_the_same_pool_and_in_another() -> Result<()> {
         assert!(work.run(&context)? == expected);
         assert!(many() && own.install(many) && pool(1).install(many));
     }
+    Ok(())
+}
+
+#[test]
+fn eight_threads_of_a_pool_share_one_context_and_one_layer() -> Result<()> {
+    let (work, eight, start) = (Workload::new(), pool(8), Barrier::new(8));
+    let context = Context::builder().rayon_pool(eight.clone()).build()?;
+    // Each thread has two calls, so one that waits for its first can steal another's second.
+    let results = eight.broadcast(|_| {
+        start.wait();
+        rayon::join(|| work.run(&context), || work.run(&context))
+    });
+    let expected = Ok(work.on_one_thread());
+    assert!(results.iter().all(|(first, second)| *first == expected && *second == expected));
+    Ok(())
+}
+
+#[test]
+fn a_panic_on_a_worker_reaches_only_the_call_that_it_worked_for() -> Result<()> {
+    let (work, first) = (Workload::new(), AtomicBool::new(true));
+    let builder = Context::builder().num_threads(3).parallel_for(move |count, task| {
+        (0..count).into_par_iter().for_each(|index| {
+            if index == 1 && first.swap(false, Relaxed) {
+                panic::resume_unwind(Box::new(42_u8));
+            }
+            task(index);
+        });
+    });
+    let (context, expected) = (builder.build()?, Ok(work.on_one_thread()));
+    let outcomes = pool(8).broadcast(|_| panic::catch_unwind(|| work.run(&context) == expected));
+
+    let (finished, panicked): (Vec<_>, Vec<_>) = outcomes.into_iter().partition(Result::is_ok);
+    assert_eq!(finished.into_iter().flatten().collect::<Vec<_>>(), [true; 7]);
+    assert_eq!(panicked[0].as_ref().unwrap_err().downcast_ref(), Some(&42_u8));
     Ok(())
 }
