@@ -37,9 +37,8 @@ def run(
     shown = shlex.join(command).replace(f"{ROOT}/", "")
     shown = shown if len(shown) <= 200 else shown[:200] + " ..."
     say(f"$ {shown}")
-    added = {name: str(value) for name, value in (env or {}).items()}
     try:
-        status = _call(command, os.environ | added, cwd, timeout)
+        status = _call(command, _environment(env), cwd, timeout)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise TaskError(f"{shown}: {error}") from None
     if status != 0:
@@ -57,10 +56,16 @@ def _call(command: list[str], env: Mapping[str, str], cwd: Path, timeout: float 
                 os.killpg(process.pid, signal.SIGKILL)
 
 
-def output_of(*words: Word) -> str | None:
+def _environment(added: Environment | None) -> dict[str, str]:
+    return os.environ | {name: str(value) for name, value in (added or {}).items()}
+
+
+def output_of(*words: Word, env: Environment | None = None) -> str | None:
     """What a command prints, or None if it fails or does not exist."""
     try:
-        done = subprocess.run(words, cwd=ROOT, capture_output=True, text=True, check=True)
+        done = subprocess.run(
+            words, cwd=ROOT, env=_environment(env), capture_output=True, text=True, check=True
+        )
     except (OSError, subprocess.CalledProcessError):
         return None
     return done.stdout

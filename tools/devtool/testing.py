@@ -19,7 +19,7 @@ from devtool import (
     platforms,
 )
 from devtool.native import FEW_TARGETS, Tree
-from devtool.shell import BUILD, ROOT, Environment, TaskError, run, say
+from devtool.shell import BUILD, ROOT, Environment, TaskError, output_of, run, say
 
 NO_TESTS_SELECTED = "status 5"  # How pytest ends when a filter matches none of its tests.
 
@@ -30,6 +30,8 @@ class Run:
 
     filter: str | None
     skipped: list[str] = field(default_factory=list)
+    matches: list[bool] = field(default_factory=list)
+    """For each runner that was given the filter, whether it had such a test."""
 
     def native(self) -> None:
         """The C API on each SIMD target and the emulated GPU, the ABI, and the C examples."""
@@ -54,7 +56,8 @@ class Run:
         install.compilers()
         install.rust()
         features = "askew/image,askew/ndarray,askew/rayon"
-        self._cargo("--features", features, env={"ASKEW_SKIP_SIMD": FEW_TARGETS})
+        # The second run has the vector kernels, which take most of a build's time.
+        self._cargo("--features", features, env={"ASKEW_SKIP_SIMD": f"{FEW_TARGETS},avx2"})
         # The crate takes the emulated library for an installed copy.
         prefix = self._release().emulated_library.parents[1]
         if not (prefix / "include/askew").exists():
@@ -100,7 +103,8 @@ class Run:
     def tsan(self) -> None:
         """The CPU's tests under ThreadSanitizer."""
         install.compilers(tests=True)
-        self._ctest(Tree.configure("tsan").build(), "-LE", "slow|emulated")
+        tree = Tree.configure("tsan", f"ASKEW_SKIP_SIMD={FEW_TARGETS}")
+        self._ctest(tree.build(), "-LE", "slow|emulated")
 
     def neon(self) -> None:
         """The operators on 64-bit Arm, under qemu."""
@@ -202,7 +206,11 @@ class Run:
         return Tree.configure("cuda", f"CMAKE_CUDA_COMPILER={nvcc}", *chosen, *settings, name=name)
 
     def _ctest(self, tree: Tree, *options: str) -> None:
-        tree.test(*options, *(["-R", self.filter] if self.filter else ["--no-tests=error"]))
+        if not self.filter:
+            return tree.test(*options, "--no-tests=error")
+        chosen = (*options, "-R", self.filter)
+        self.matches.append(" #" in (output_of("ctest", "--test-dir", tree.folder, "-N", *chosen) or ""))
+        return tree.test(*chosen)
 
     def _pytest(self, python: Path, *options: str, env: Environment) -> None:
         chosen = ["-k", self.filter] if self.filter else []
@@ -211,9 +219,15 @@ class Run:
         except TaskError as error:
             if not (self.filter and NO_TESTS_SELECTED in str(error)):
                 raise
+            self.matches.append(False)
+        else:
+            self.matches.append(True)
 
     def _cargo(self, *options: str, env: Environment | None = None) -> None:
-        run("cargo", "test", "--locked", *options, *([self.filter] if self.filter else []), env=env)
+        command = ("cargo", "test", "--locked", *options, *([self.filter] if self.filter else []))
+        run(*command, env=env)
+        if self.filter:
+            self.matches.append(": test" in (output_of(*command, "--", "--list", env=env) or ""))
 
 
 Part = Callable[[Run], None]
@@ -253,4 +267,6 @@ def test(only: list[str] | None, filter: str | None, *, full: bool) -> None:
         part(state)
         summary.append(f"{part.__name__:14} {time.monotonic() - start:4.0f} s")
         summary += [f"  skipped {reason}" for reason in state.skipped[skipped:]]
+    if state.matches and not any(state.matches):
+        raise TaskError(f"no test's name contains {filter}")
     say("\n".join(["", "No test failed.", *summary]))
