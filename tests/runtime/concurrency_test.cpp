@@ -107,6 +107,24 @@ TEST_CASE("a host's loop may call the same context again from inside") {
   CHECK(nested.all_passed());
 }
 
+// A pool that steals work, such as rayon's, starts other callers' jobs on a thread that is waiting.
+TEST_CASE("eight callers may share one layer while the host's loop calls it from inside") {
+  const Workload workload;
+  Context context;
+  Outcomes outcomes;
+  std::atomic<int> nested_calls = 0;
+  HostLoop loop([&](int64_t count, const HostLoop::Task& task) {
+    run_on_threads(count, [&](int64_t index) {
+      if (nested_calls++ < 16) outcomes.add(workload.run_layer(context));
+      task(index);
+    });
+  });
+  context = loop.make_context(3);
+  run_on_threads(8, [&](int64_t) { outcomes.add(workload.run_layer(context)); });
+  CHECK(outcomes.all_passed());
+  CHECK(nested_calls > 16);
+}
+
 TEST_CASE("a host's loop is asked for no more tasks than the context has threads") {
   const Workload workload;
   int64_t most = 0;
