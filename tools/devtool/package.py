@@ -17,23 +17,23 @@ SOURCE = WORK / "source"
 CRATE_LIMIT = 10_000_000  # That of crates.io, in bytes.
 
 
-def package(env: Environment | None = None) -> None:
-    """Fills dist/. `env` steers the build of the wheel's library."""
+def package(dist: Path = DIST, env: Environment | None = None) -> None:
+    """Fills the folder `dist`. `env` steers the build of the wheel's library."""
     install.compilers()
     install.rust()
     install.commands({"git": "git"})
     if output_of("git", "status", "--porcelain"):
         say("Changes since the last commit are left out.")
-    for folder in (DIST, WORK):
+    for folder in (dist, WORK):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
     run("git", "archive", "--prefix=source/", "--output", WORK / "source.tar", "HEAD")
     run("tar", "-xf", "source.tar", cwd=WORK)
     _add_highway(SOURCE / "third_party/highway")
-    _crates()
-    _python(env or {})
-    for file in sorted(DIST.iterdir()):
-        say(f"{file.stat().st_size / 1e6:5.2f} MB  {file.relative_to(ROOT)}")
+    _crates(dist)
+    _python(dist, env or {})
+    for file in sorted(dist.iterdir()):
+        say(f"{file.stat().st_size / 1e6:5.2f} MB  {file.relative_to(dist.parent)}")
 
 
 def _add_highway(destination: Path) -> None:
@@ -55,7 +55,7 @@ def _add_highway(destination: Path) -> None:
         shutil.copy(file, destination)
 
 
-def _crates() -> None:
+def _crates(dist: Path) -> None:
     manifest = ("--manifest-path", SOURCE / "Cargo.toml")
     metadata = output_of("cargo", "metadata", "--no-deps", "--format-version=1", *manifest)
     if metadata is None:
@@ -70,19 +70,19 @@ def _crates() -> None:
     for crate in (WORK / "cargo/package").glob("*.crate"):
         if (size := crate.stat().st_size) >= CRATE_LIMIT:
             raise TaskError(f"{crate.name}: expected under {CRATE_LIMIT} bytes, got {size}")
-        shutil.copy(crate, DIST)
+        shutil.copy(crate, dist)
 
 
-def _python(env: Environment) -> None:
+def _python(dist: Path, env: Environment) -> None:
     tools = install.environment("venv-package", ROOT / "tools/requirements-package.txt")
     env = {**env, "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
     optional = [f"-Ccmake.define.{setting}" for setting in onnx_library.settings(fetch=True)]
     # This builds the wheel from the source distribution.
     run(tools / "python", "-m", "build", *optional, "--outdir", WORK / "python", SOURCE, env=env)
     (sdist,), (wheel,) = (WORK.glob(f"python/*.{kind}") for kind in ("tar.gz", "whl"))
-    shutil.copy(sdist, DIST)
+    shutil.copy(sdist, dist)
     if sys.platform == "linux":
         # An index takes only a wheel whose name tells the least glibc that it runs on.
-        run(tools / "auditwheel", "repair", "--wheel-dir", DIST, wheel, env=env)
+        run(tools / "auditwheel", "repair", "--wheel-dir", dist, wheel, env=env)
     else:
-        shutil.copy(wheel, DIST)
+        shutil.copy(wheel, dist)

@@ -1,6 +1,7 @@
 """Each way to install askew, tried outside the checkout by a program that checks an operator."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -11,12 +12,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from devtool import install, package
+from devtool import install, onnx_library, package
 from devtool.native import Tree
 from devtool.shell import JOBS, ROOT, TaskError, Word, output_of, run
 
 NO_SIMD = "avx512,avx2,sse4"
 """What a build leaves out when only the way to it is under test."""
+
+RELEASE_MARK = "-DRELEASE_FLAGS"
+"""What takes the optimiser's place in such a build."""
 
 # Each would let a program use a library other than the one under test.
 _LEAKS = ("ASKEW_DIR", "ASKEW_LIBRARY", "DOCS_RS", "LD_LIBRARY_PATH", "PYTHONPATH")
@@ -33,12 +37,24 @@ class User:
         """Runs a command in that folder."""
         run(*words, env=self.env | env, cwd=self.home)
 
-    def set_options(self, **options: str) -> None:
-        """Sets CMake options for later builds of askew, also those that Cargo and pip start."""
+    def build_cheaply(self, **options: str) -> None:
+        """Makes later builds of askew, also those that Cargo and pip start, share plain objects."""
+        install.commands({"ccache": "ccache"})
+        options |= {
+            "ASKEW_CUDA": "OFF",
+            "ASKEW_SKIP_SIMD": NO_SIMD,
+            "CMAKE_CXX_FLAGS_RELEASE": RELEASE_MARK,
+            "CMAKE_CXX_COMPILER_LAUNCHER": str(ROOT / "tests/package/compile_once.sh"),
+        }
         file = self.home / "options.cmake"
         lines = (f'set({name} "{value}" CACHE STRING "")\n' for name, value in options.items())
         file.write_text("".join(lines))
-        self.env["CMAKE_TOOLCHAIN_FILE"] = file
+        # The crate sets ASKEW_SKIP_SIMD itself, and would add flags of its own.
+        self.env.update(
+            CMAKE_TOOLCHAIN_FILE=file, ASKEW_SKIP_SIMD=NO_SIMD, CRATE_CC_NO_DEFAULTS="1"
+        )
+        # The cache tells compilers apart by name, and pip would call this one g++.
+        self.env["CXX"] = os.environ.get("CXX", "c++")
 
     def hide_highway(self) -> None:
         """Puts a header that does not compile before each one of the machine's Highway."""
@@ -97,7 +113,7 @@ class User:
         if reason not in " ".join(log.read_text().split()):
             raise TaskError(f'expected "{reason}", got:\n{log.read_text()}')
 
-    def cargo(self, dependency: str, *options: str, **env: Word) -> None:
+    def cargo(self, dependency: str, *options: str) -> None:
         """Runs the README's first Rust program. `dependency` is the end of its manifest."""
         program = re.findall(r"```rust\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[0]
         (self.home / "readme/src").mkdir(parents=True)
@@ -106,7 +122,7 @@ class User:
         header = '[package]\nname = "readme"\nedition = "2024"\n\n[dependencies]\n'
         manifest.write_text(header + dependency)
         self.run("cargo", "fetch", "--manifest-path", manifest)
-        self.run("cargo", "run", "--manifest-path", manifest, *options, **env)
+        self.run("cargo", "run", "--manifest-path", manifest, *options)
 
     def pip(self, name: str, *arguments: Word) -> Path:
         """Installs askew in a new environment, and runs a program there. Returns its Python."""
@@ -167,22 +183,19 @@ def installed(tree: Tree, nvcc: Path | None) -> None:
 
 def published() -> None:
     """What ./dev package makes, with no network and none of the machine's Highway."""
-    install.commands({"ccache": "ccache"})
     with _user() as user:
-        offline = {"ASKEW_USE_SYSTEM_HIGHWAY": "OFF", "ASKEW_FETCH_HIGHWAY": "OFF"}
-        user.set_options(**offline, ASKEW_CUDA="OFF", CMAKE_CXX_COMPILER_LAUNCHER="ccache")
-        # The wheel and pip each compile the source distribution, in folders of random names. With
-        # the build folder inside it and relative paths, the second finds all in the cache.
-        user.env.update(SKBUILD_BUILD_DIR="build", CCACHE_BASEDIR=user.home, TMPDIR=user.home)
-        package.package(user.env)
+        user.build_cheaply(ASKEW_USE_SYSTEM_HIGHWAY="OFF", ASKEW_FETCH_HIGHWAY="OFF")
+        dist = user.home / "dist"  # In the checkout's, someone could publish this slow wheel.
+        package.package(dist, user.env)
         user.hide_highway()
-        (sdist,), (wheel,) = (package.DIST.glob(f"*.{kind}") for kind in ("tar.gz", "whl"))
+        (sdist,), (wheel,) = (dist.glob(f"*.{kind}") for kind in ("tar.gz", "whl"))
 
-        (safe_crate,), (sys_crate,) = (
-            package.DIST.glob(f"askew-{n}*.crate") for n in ("[0-9]", "sys")
-        )
-        _require_licences(user.unpack(sdist, "sdist"), "LICENSE", "third_party/highway/*")
-        _require_licences(user.unpack(sys_crate, "askew-sys"), "LICENSE", "third_party/highway/*")
+        (safe_crate,), (sys_crate,) = (dist.glob(f"askew-{n}*.crate") for n in ("[0-9]", "sys"))
+        for folder in (user.unpack(sdist, "sdist"), user.unpack(sys_crate, "askew-sys")):
+            _require_licences(folder, "LICENSE", "third_party/highway/*")
+            # The cheap builds leave out CUDA and SIMD, and so would not miss their files.
+            for part in ("cpp", "cuda", "third_party"):
+                user.run("diff", "--recursive", "--brief", package.SOURCE / part, folder / part)
         _require_licences(user.unpack(safe_crate, "askew"), "LICENSE")
 
         user.run(_pip(), "download", "--quiet", "--dest", "wheels", "numpy", "scikit-build-core")
@@ -191,10 +204,13 @@ def published() -> None:
         user.run(
             install.python_tools() / "mypy", "--strict", "--python-executable", python, "program.py"
         )
+        if onnx_library.header_folder(fetch=False):
+            load = "ctypes.CDLL(askew.onnxruntime_library_path()).RegisterCustomOps"
+            user.run(python, "-c", f"import askew, ctypes; {load}")
         user.pip("from-sdist", *no_index, sdist)
 
         patch = '[patch.crates-io]\naskew-sys.path = "../askew-sys"\n'
-        user.cargo(f'askew.path = "../askew"\n{patch}', "--offline", ASKEW_SKIP_SIMD=NO_SIMD)
+        user.cargo(f'askew.path = "../askew"\n{patch}', "--offline")
 
 
 def _require_licences(folder: Path, *patterns: str) -> None:
@@ -211,19 +227,17 @@ def from_git() -> None:
     install.commands({"git": "git"})
     url, commit = ROOT.as_uri(), (output_of("git", "rev-parse", "HEAD") or "").strip()
     with _user() as user:
-        # The library is compiled three times, so a mark takes the place of the optimiser.
-        mark = "-DRELEASE_FLAGS"
-        user.set_options(ASKEW_CUDA="OFF", ASKEW_SKIP_SIMD=NO_SIMD, CMAKE_CXX_FLAGS_RELEASE=mark)
+        user.build_cheaply()
         fetched = (f"REPOSITORY={url}", f"TAG={commit}", "CMAKE_EXPORT_COMPILE_COMMANDS=ON")
         user.cmake("fetched", *fetched, "LANGUAGES=C", shared=True)
         build = user.home / "fetched/build"
         for entry in json.loads((build / "compile_commands.json").read_text()):
-            if (mark in entry["command"].split()) != entry["file"].endswith(".cpp"):
+            if (RELEASE_MARK in entry["command"].split()) != entry["file"].endswith(".cpp"):
                 raise TaskError(f"expected release flags for askew alone, got: {entry['command']}")
         # This links the same objects again.
         user.run("cmake", build, "--log-level=WARNING", "-DASKEW_BUILD_SHARED=OFF")
         user.run("cmake", "--build", build, "--parallel", str(JOBS))
         user.start(build / "warp", shared=False)
 
-        user.cargo(f'askew = {{ git = "{url}", rev = "{commit}" }}\n', ASKEW_SKIP_SIMD=NO_SIMD)
+        user.cargo(f'askew = {{ git = "{url}", rev = "{commit}" }}\n')
         user.pip("from-git", f"git+{url}@{commit}")
