@@ -62,6 +62,7 @@ class Candidates {
 class NmsRotated final : public Kernel {
  public:
   explicit NmsRotated(const Node& node) : score_threshold_(node.real("score_threshold")) {
+    if (std::isnan(score_threshold_)) reject("score_threshold", "a number", "NaN");
     const float overlap = node.real("iou_threshold");
     if (std::isnan(overlap) || overlap < 0 || overlap > 1) {
       reject("iou_threshold", "0 to 1", std::to_string(overlap));

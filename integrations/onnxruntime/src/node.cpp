@@ -47,6 +47,12 @@ void Node::require_absent(const char* name, const char* expected) const {
   refuse(api_.KernelInfoGetAttribute_string(info_, name, nullptr, &count), 1, "a string");
   refuse(api_.KernelInfoGetAttributeArray_int64(info_, name, nullptr, &count), count, "integers");
   refuse(api_.KernelInfoGetAttributeArray_float(info_, name, nullptr, &count), count, "floats");
+  OrtAllocator* allocator = nullptr;
+  check(api_, api_.GetAllocatorWithDefaultOptions(&allocator));
+  OrtValue* tensor = nullptr;
+  OrtStatus* status = api_.KernelInfoGetAttribute_tensor(info_, name, allocator, &tensor);
+  const Owned<OrtValue> owned(tensor, api_.ReleaseValue);
+  refuse(status, 1, "a tensor");
 }
 
 bool Node::has_input(size_t index) const {

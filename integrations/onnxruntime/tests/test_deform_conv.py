@@ -9,7 +9,7 @@ import ml_dtypes
 import numpy as np
 import onnx
 import pytest
-from onnx import helper
+from onnx import helper, numpy_helper
 
 import askew
 import reference
@@ -259,6 +259,10 @@ def test_runs_at_the_same_time(constants, mode):
         ({"pads": [0] * 6}, "pads: expected 4 values, for two dimensions, got [0,0,0,0,0,0]"),
         ({"pads": [0, -1, 0, 0]}, "pads: expected values of at least 0, got [0,-1,0,0]"),
         ({"pads": "same"}, "pads: expected integers, got a string"),
+        (
+            {"pads": numpy_helper.from_array(np.ones(4, np.int64))},
+            "pads: expected integers, got a tensor",
+        ),
         ({"dilations": 2}, "dilations: expected 2 values, for two dimensions, got [2]"),
         ({"group": 0}, "group: expected at least 1, got 0"),
         ({"group": 2.0}, "group: expected integers, got a float"),

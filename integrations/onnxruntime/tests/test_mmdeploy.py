@@ -207,12 +207,19 @@ def test_shape_inference(node, shapes, shape):
         (ALIGN.but(spatial_scale=0.0), "spatial_scale: expected"),
         (NMS.but(iou_threshold=1.5), "iou_threshold: expected 0 to 1, got 1.5"),
         (NMS.but(score_threshold=None), "score_threshold: expected a float, got no such attribute"),
+        (NMS.but(score_threshold=np.nan), "score_threshold: expected a number, got NaN"),
         (SAMPLER.but(padding_mode=3), "padding_mode: expected 0, 1 or 2, got 3"),
     ],
 )
 def test_a_bad_attribute_stops_the_loading(node, message):
     with pytest.raises(Exception, match=re.escape(f'askew: {node.operator} "node": {message}')):
         node.session()
+
+
+@pytest.mark.parametrize("node", [PLAIN, MODULATED, ALIGN, NMS, SAMPLER], ids=lambda n: n.operator)
+def test_a_required_input_that_is_left_out_stops_the_loading(node):
+    with pytest.raises(Exception, match="input 0 is marked single"):
+        node.but(**{next(iter(node.operands)): None}).session()
 
 
 @pytest.mark.parametrize(
