@@ -229,6 +229,25 @@ def test_mistakes_are_named(on):
         slope.sum().backward()
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_forward_mode_is_refused_and_not_taken_for_zero(on, name):
+    tensors, rest = call_of(on, name)
+    tensors = {keyword: tensor.detach() for keyword, tensor in tensors.items()}
+    last = list(tensors)[-1]
+
+    def of_last(value):
+        return getattr(on.ops, name)(**tensors | {last: value}, **rest)
+
+    with refused(f"^{last}: there is no forward-mode", askew.Status.UNSUPPORTED):
+        on.torch.func.jvp(of_last, (tensors[last],), (tensors[last],))
+
+
+def test_weights_that_were_never_loaded_are_refused(on):
+    tensors, window = deformable(on)
+    with refused(f"^weight: expected device {on.device}.*, got meta"):
+        on.ops.deform_conv2d(**tensors | {"weight": tensors["weight"].to("meta")}, **window)
+
+
 @peers
 def test_a_model_exports_the_standard_node():
     import onnxruntime

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 import torch
 from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
 
 import askew
 from askew._arguments import flag, integer
@@ -91,7 +92,12 @@ class Operator:
         return (torch.from_numpy if isinstance(output, np.ndarray) else torch.from_dlpack)(output)
 
     def _trace(self, *arguments: Any) -> Tensor:
-        return arguments[0].new_empty(self._traced_shape(**self._keywords(arguments)))
+        keywords, first = self._keywords(arguments), arguments[0]
+        # One meta tensor among real ones also leads here, and would give uninitialised memory.
+        for keyword, value in keywords.items():
+            if isinstance(value, Tensor) and value.device != first.device:
+                raise Error(f"{keyword}: expected device {first.device}, got {value.device}")
+        return first.new_empty(self._traced_shape(**keywords))
 
     def _allocate_gradients(
         self, _grad_output: Tensor, wanted: Sequence[bool], *arguments: Any
@@ -163,6 +169,9 @@ def _checked(value: Any, keyword: str, kind: str) -> Any:
         if value is None and kind == "Tensor?":
             return None
         raise unexpected(keyword, "a torch.Tensor", value)
+    # PyTorch would drop the tangent, and so report a derivative of 0.
+    if isinstance(value, Tensor) and unpack_dual(value).tangent is not None:
+        raise Error(f"{keyword}: there is no forward-mode derivative", Status.UNSUPPORTED)
     return value
 
 
