@@ -85,8 +85,9 @@ def _constants(old: Path, new: Path) -> list[str]:
     )
 
     def is_kept(value: str, now: str) -> bool:
-        # An option struct's defaults grow with it.
-        return now == value or (value.endswith("}") and now.startswith(f"{value[:-1]},"))
+        # An option struct's defaults grow with it, by zeros, which an older library accepts.
+        grown = re.escape(value[:-1]) + r"(,\{*0(\.0F?)?\}*)+\}"
+        return now == value or (value.endswith("}") and re.fullmatch(grown, now) is not None)
 
     return [
         f"{name} was {value}, and is {after.get(name, 'gone')}"

@@ -15,7 +15,7 @@ _DEFAULTS = r"(\{sizeof\(askew_context_options\)[^}]*)"
 
 ADDITIONS: list[Edit] = [
     _APPEND,
-    (_DEFAULTS, r"\1, 0"),
+    (_DEFAULTS, r"\1, 0, {0, 0}, 0.0, 0.0F"),
     ("(#define ASKEW_OK 0)", r"\1\n#define ASKEW_NOVEL 9\nASKEW_API void askew_novel(int32_t n);"),
 ]
 
@@ -30,6 +30,7 @@ BREAKS: dict[str, list[Edit]] = {
     "borrow_stream": [(r"int64_t borrow_stream;", "double borrow_stream;"), _APPEND],
     "host_data": [(r"void\* host_data;", "void* user_data;")],
     "ASKEW_DTYPE_BOOL": [("ASKEW_DTYPE_BOOL 9", "ASKEW_DTYPE_BOOL 90")],
+    ",77}": [_APPEND, (_DEFAULTS, r"\1, 77")],
     "ASKEW_CONTEXT_OPTIONS_INIT": [(r"(_options\), ASKEW_DEVICE_CPU,) 0", r"\1 1")],
 }
 
