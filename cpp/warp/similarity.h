@@ -7,8 +7,8 @@
 
 #include "base/sizes.h"
 #include "base/table.h"
+#include "geometry/plane.h"
 #include "warp/matrix.h"
-#include "warp/quad.h"
 
 namespace askew::warp {
 
@@ -19,25 +19,36 @@ class PointSet {
   // For at least one point.
   ASKEW_HOST_DEVICE PointSet(const Table& table, int64_t row, int64_t count)
       : table_(&table), row_(row), first_(point(0)) {
+    double extent = 0;
     for (int64_t i = 1; i < count; ++i) {
-      const Corner offset = point(i) - first_;
-      mean_ = {mean_.x + offset.x, mean_.y + offset.y};
+      const geometry::Point offset = point(i) - first_;
+      mean_ = mean_ + offset;
+      extent = geometry::greater(offset.extent(), extent);
     }
+    unit_ = geometry::unit_scale(extent);
     mean_ = {mean_.x / static_cast<double>(count), mean_.y / static_cast<double>(count)};
   }
 
-  ASKEW_HOST_DEVICE Corner centroid() const { return {first_.x + mean_.x, first_.y + mean_.y}; }
-  ASKEW_HOST_DEVICE Corner centred(int64_t i) const { return point(i) - first_ - mean_; }
+  ASKEW_HOST_DEVICE geometry::Point centroid() const { return first_ + mean_; }
+
+  // What brings the set's size near 1, so that no square overflows or vanishes.
+  ASKEW_HOST_DEVICE double unit() const { return unit_; }
+
+  // Times unit().
+  ASKEW_HOST_DEVICE geometry::Point centred(int64_t i) const {
+    return (point(i) - first_ - mean_) * unit_;
+  }
 
  private:
-  ASKEW_HOST_DEVICE Corner point(int64_t i) const {
+  ASKEW_HOST_DEVICE geometry::Point point(int64_t i) const {
     return {table_->real(row_, i, 0), table_->real(row_, i, 1)};
   }
 
   const Table* table_;
   int64_t row_;
-  Corner first_;
-  Corner mean_{0, 0};
+  geometry::Point first_;
+  geometry::Point mean_{0, 0};
+  double unit_ = 1;
 };
 
 // The tensors of a similarity_transform call.
@@ -61,22 +72,23 @@ struct Similarities {
     double dots = 0;
     double crosses = 0;
     for (int64_t i = 0; i < points; ++i) {
-      const Corner p = from.centred(i);
-      const Corner q = to.centred(i);
-      from_spread += p.x * p.x + p.y * p.y;
-      to_spread += q.x * q.x + q.y * q.y;
-      dots += p.x * q.x + p.y * q.y;
+      const geometry::Point p = from.centred(i);
+      const geometry::Point q = to.centred(i);
+      from_spread += p.dot(p);
+      to_spread += q.dot(q);
+      dots += p.dot(q);
       crosses += p.cross(q);
     }
-    const double a = dots / from_spread;
-    const double b = crosses / from_spread;
-    const Corner p = from.centroid();
-    const Corner q = to.centroid();
+    const double units = from.unit() / to.unit();
+    const double a = dots / from_spread * units;
+    const double b = crosses / from_spread * units;
+    const geometry::Point p = from.centroid();
+    const geometry::Point q = to.centroid();
     const Matrix matrix{
         {{a, 0 - b, q.x - (a * p.x - b * p.y), b, a, q.y - (b * p.x + a * p.y), 0, 0, 1}}};
-    const bool related =
-        a * a + b * b > kLeastCorrelation * kLeastCorrelation * to_spread / from_spread;
-    return related && matrix.finite() ? matrix : Matrix{};
+    const bool related = dots * dots + crosses * crosses >
+                         kLeastCorrelation * kLeastCorrelation * to_spread * from_spread;
+    return related && (a != 0 || b != 0) && matrix.finite() ? matrix : Matrix{};
   }
 
   ASKEW_HOST_DEVICE void solve(int64_t row) const {

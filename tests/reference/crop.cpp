@@ -80,7 +80,7 @@ Frame frame_of(const Crops& crops, int64_t row) {
         translation(static_cast<double>(frame.width - 1), static_cast<double>(crops.size[0] - 1));
     frame.crop_to_photo = product(frame.crop_to_photo, product(to_last_pixel, scaling(-1, -1)));
   }
-  return frame;
+  return is_finite(frame.crop_to_photo) ? frame : Frame{};
 }
 
 Array crop(const Crops& crops, Point shift) {

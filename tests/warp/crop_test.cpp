@@ -129,6 +129,7 @@ TEST_CASE("a degenerate item gets no width, only padding and a matrix of zeros")
                                     scaling(1, 0),
                                     translation(kNan, 0),
                                     translation(0, kInfinity),
+                                    scaling(1e308, 1e-310),  // Turned or inverted, it overflows.
                                     {1, 2, 3, 4, 5, 6, 7, 8, 9},
                                     {1, 1, 0, 1, 1 + 1e-12, 0, 0, 0, 1}});
   }

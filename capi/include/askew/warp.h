@@ -278,8 +278,8 @@ ASKEW_API askew_status askew_crop_quads_measure(askew_context* context, const as
 
 /** As askew_crop_quads(), but each crop is given by a matrix, and has the full width.
  *
- *  `direction` must be set, and neither `keep_aspect` nor `turn_tall`. In both directions, a matrix
- *  that is singular (see ASKEW_DIRECTION_INPUT_TO_OUTPUT), zero or not finite is degenerate.
+ *  `direction` must be set, and neither `keep_aspect` nor `turn_tall`. A matrix is degenerate if
+ *  it is singular (see ASKEW_DIRECTION_INPUT_TO_OUTPUT), or not finite once inverted or turned.
  *  @param matrices `[K, 3, 3]`, float32 or float64, with pixel centres at integers. */
 ASKEW_API askew_status askew_crop_matrices(askew_context* context,
                                            const askew_tensor* const* images, int64_t image_count,
