@@ -59,8 +59,6 @@ class Axis {
     if (!options.moves_points()) return;
     least_ = 0;
     most_ = static_cast<Real>(size - 1);
-    // A point on the last pixel keeps both its taps inside.
-    last_whole_ = taps_ == 1 ? most_ : std::fmax(most_ - 1, Real{0});
   }
 
   template <bool kReflects>
@@ -79,7 +77,7 @@ class Axis {
     slope = at == most_ ? 0 : slope;
     const Real nearest = std::rint(at);
     const Real below = std::floor(at);
-    const Real whole = warp::saturate(taps_ == 1 ? nearest : below, least_, last_whole_);
+    const Real whole = taps_ == 1 ? nearest : below;
     const int32_t first = static_cast<int32_t>(whole) - before_;
     return {std::fabs(given) <= std::numeric_limits<Real>::max() ? first : kLost, at - whole,
             slope};
@@ -93,7 +91,6 @@ class Axis {
   Real period_;
   Real least_ = -kFar;
   Real most_ = kFar;
-  Real last_whole_ = kFar;
   int32_t before_;
   Real taps_;  // A flag would keep GCC from vectorising.
 };

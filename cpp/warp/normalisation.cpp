@@ -1,8 +1,7 @@
 #include "warp/normalisation.h"
 
-#include <algorithm>
 #include <cinttypes>
-#include <limits>
+#include <cmath>
 
 #include "base/checks.h"
 #include "base/error.h"
@@ -10,9 +9,16 @@
 namespace askew::warp {
 namespace {
 
-float finite_float(double value) {
-  constexpr double kMost = std::numeric_limits<float>::max();
-  return static_cast<float>(std::clamp(value, -kMost, kMost));
+// Values are worked out in float32, where none overflows within these bounds.
+constexpr double kMost = 1e18;
+
+void require_magnitudes(const PerChannel& list, double least, const char* name) {
+  for (int64_t i = 0; i < list.count; ++i) {
+    const double size = std::fabs(list.values[i]);
+    if (size >= least && size <= kMost) continue;
+    reject("%s: expected finite numbers of a magnitude from %g to %g, got %g at index %" PRId64,
+           name, least, kMost, list.values[i], i);
+  }
 }
 
 }  // namespace
@@ -28,17 +34,17 @@ void Normalisation::check(int64_t channels) const {
     reject("swap_rb: expected images of at least 3 channels, got %" PRId64, channels);
   }
   mean.check(channels, "mean");
-  mean.require_finite("mean");
+  require_magnitudes(mean, 0, "mean");
   std.check(channels, "std");
-  std.require_finite("std");
-  for (int64_t i = 0; i < std.count; ++i) {
-    if (std.values[i] != 0) continue;
-    reject("std: expected numbers other than 0, got 0 at index %" PRId64, i);
-  }
+  require_magnitudes(std, 1e-18, "std");
 }
 
-float Normalisation::shift(int64_t channel) const { return finite_float(mean.get(channel, 0)); }
+float Normalisation::shift(int64_t channel) const {
+  return static_cast<float>(mean.get(channel, 0));
+}
 
-float Normalisation::gain(int64_t channel) const { return finite_float(1 / std.get(channel, 1)); }
+float Normalisation::gain(int64_t channel) const {
+  return static_cast<float>(1 / std.get(channel, 1));
+}
 
 }  // namespace askew::warp

@@ -72,8 +72,9 @@ void check_conversion(const Options& options) {
   if (options.packed != Packing::kNone) {
     reject("packed: expected none with an output_dtype, got 4 bits");
   }
-  if (!std::isfinite(options.scale) || options.scale <= 0) {
-    reject("scale: expected a positive, finite number, got %g", options.scale);
+  const bool fits = options.scale > 0 && options.scale <= std::numeric_limits<float>::max();
+  if (!fits) {
+    reject("scale: expected a positive number that is finite in float32, got %g", options.scale);
   }
   if (options.zero_point < 0 || options.zero_point > 255) {
     reject("zero_point: expected 0 to 255, got %d", options.zero_point);
@@ -147,7 +148,6 @@ Problem check_call(const Inputs& inputs, const View& output, const Options& opti
   if (!is_float(input.dtype)) options.border_value.require_finite("border_value");
 
   const DefaultFloatMode mode;
-  const double scale = std::min<double>(options.scale, std::numeric_limits<float>::max());
   return {.form = form,
           .interpolation = options.interpolation,
           .border = options.border,
@@ -161,7 +161,7 @@ Problem check_call(const Inputs& inputs, const View& output, const Options& opti
           .output = Images::of(&output, output_layout(options)),
           .border_value = options.border_value,
           .zero_point = static_cast<float>(options.zero_point),
-          .scale = form == Form::kUint8ToFloat32 ? static_cast<float>(scale) : 1.0F};
+          .scale = form == Form::kUint8ToFloat32 ? static_cast<float>(options.scale) : 1.0F};
 }
 
 }  // namespace

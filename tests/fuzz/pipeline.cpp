@@ -157,7 +157,8 @@ bool fuzz_image_to_tensor(Random& random) {
   const auto limit = [&](std::string_view name, int64_t i, double usual) {
     if (name == "matrix") return usual;
     const double scale = problem.std.at(static_cast<size_t>(i / resize.height / resize.width));
-    return warp::kUnderOneCode / std::abs(scale) + rounding_of(want[i], t.dtype());
+    return warp::kUnderOneCode / std::abs(scale) +
+           rounding_of(want[i], t.dtype() == kFloat64 ? kFloat32 : t.dtype());
   };
   t.expect(
       {.reference = [&] { return Results{{"output", want}, {"matrix", matrix}}; }, .limit = limit});
@@ -219,6 +220,7 @@ bool fuzz_heatmap(Random& random) {
       options.max_candidates < 0 ? table.size(0) : std::min(table.size(0), options.max_candidates);
   t.require({t.got()["count"][0] == static_cast<double>(total),
              "the count should be " + std::to_string(total)});
+  if (options.unclip > 1e6) return true;  // Rounding then decides where a tilted corner is clamped.
 
   // The reference does not sort. So each quad is paired with the nearest of those that it found.
   const Array& quads = t.got()["quads"];

@@ -487,23 +487,15 @@ bool fuzz_grid_sample(Random& random) {
     auto [input, grid] = which.backward(grad_output);
     return Results{{"grad_input", input}, {"grad_grid", grid}};
   };
-  Expectation expectation{.reference = [&] { return results_of(problem); },
-                          .tolerance = roi::tolerance(t.dtype()),
-                          .limit =
-                              [&](std::string_view name, int64_t i, double usual) {
-                                if (name == "grad_input") return usual;
-                                const bool is_loose = name == "output"
-                                                          ? is_marked(loose, sizes.channels, i)
-                                                          : loose[i / 2] != 0;
-                                return is_loose ? kUnspecified : usual;
-                              }};
-  expectation.nudges = 1;
-  expectation.nudged = [&](int /*way*/) {
-    reference::GridSample wider = problem;
-    wider.reads_beside_last = options.padding_mode != ASKEW_GRID_PADDING_ZEROS;
-    return results_of(wider);
-  };
-  t.expect(expectation);
+  t.expect({.reference = [&] { return results_of(problem); },
+            .tolerance = roi::tolerance(t.dtype()),
+            .limit =
+                [&](std::string_view name, int64_t i, double usual) {
+                  if (name == "grad_input") return usual;
+                  const bool is_loose =
+                      name == "output" ? is_marked(loose, sizes.channels, i) : loose[i / 2] != 0;
+                  return is_loose ? kUnspecified : usual;
+                }});
   return true;
 }
 

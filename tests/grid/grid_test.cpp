@@ -116,6 +116,15 @@ TEST_CASE("each padding continues a row as worked by hand") {
   CHECK(gives(call, {{"output", Array::of({1, 1, 1, 5}, want)}}, 0));
 }
 
+TEST_CASE("a point on the last pixel owes nothing to the one before") {
+  GridSample problem{Array({1, 1, 20, 20}, GENERATE(1e30, kNan)), Array({1, 1, 9, 2}, 1)};
+  problem.input(0, 0, 19, 19) = 0.125;
+  problem.options.padding_mode = static_cast<int32_t>(GENERATE(1, 2, 3));
+  problem.options.align_corners = 1;
+  Call call(problem);
+  CHECK(gives(call, {{"output", Array({1, 1, 1, 9}, 0.125)}}, 0));
+}
+
 TEST_CASE("gradients worked by hand") {
   GridSample problem{Array::of({1, 1, 2, 2}, {10, 20, 30, 60}),
                      Array::of({1, 1, 1, 2}, {-0.5, 0.5})};

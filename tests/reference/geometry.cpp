@@ -42,17 +42,18 @@ double area(const Polygon& polygon) {
   return twice / 2;
 }
 
-// Of all ways to go round three or four of the points, that with the most area.
+// Of all ways to go round three or four of the points, that with the most area. A fourth has to add
+// more than rounding, or its side could face the wrong way.
 Polygon hull(const Polygon& quad) {
   Polygon best;
-  std::array<size_t, 4> order{0, 1, 2, 3};
-  do {
-    Polygon tour;
-    for (const size_t i : order) {
-      tour.push_back(quad[i]);
-      if (area(tour) > area(best)) best = tour;
-    }
-  } while (std::next_permutation(order.begin(), order.end()));
+  for (const size_t count : {size_t{3}, size_t{4}}) {
+    std::array<size_t, 4> order{0, 1, 2, 3};
+    do {
+      Polygon tour;
+      for (size_t i = 0; i < count; ++i) tour.push_back(quad[order.at(i)]);
+      if (area(tour) > area(best) * (count == 4 ? 1 + 1e-13 : 1)) best = tour;
+    } while (std::next_permutation(order.begin(), order.end()));
+  }
   return best;
 }
 

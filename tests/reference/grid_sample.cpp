@@ -42,8 +42,7 @@ Moving kernel(double distance, bool cubic) {
   return {-0.75 * t * t * t + 3.75 * t * t - 6 * t + 3, sign * (-2.25 * t * t + 7.5 * t - 6)};
 }
 
-std::vector<Tap> taps_of(double given, int64_t pixels, const GridSample& call) {
-  const askew_grid_sample_options& options = call.options;
+std::vector<Tap> taps_of(double given, int64_t pixels, const askew_grid_sample_options& options) {
   if (!std::isfinite(given)) return {};
   const auto size = static_cast<double>(pixels);
   Moving point = options.align_corners != 0 ? Moving{(given + 1) / 2 * (size - 1), (size - 1) / 2}
@@ -60,7 +59,6 @@ std::vector<Tap> taps_of(double given, int64_t pixels, const GridSample& call) {
     add(std::nearbyint(point.at), {1, 0});
     return taps;
   }
-  if (call.reads_beside_last && !cubic && point.at == size - 1) add(size - 2, {0, 0});
   for (int i = cubic ? -1 : 0; i <= (cubic ? 2 : 1); ++i) {
     const double index = std::floor(point.at) + i;
     add(cubic ? padded({index, 0}, size, options).at : index, kernel(point.at - index, cubic));
@@ -76,8 +74,8 @@ void for_each_term(const GridSample& call, const Visit& visit) {
     const int64_t x = point % shape[3];
     const int64_t y = point / shape[3] % shape[2];
     const int64_t n = point / shape[3] / shape[2];
-    const auto columns = taps_of(call.grid(n, y, x, 0), call.input.size(3), call);
-    for (const Tap& row : taps_of(call.grid(n, y, x, 1), call.input.size(2), call)) {
+    const auto columns = taps_of(call.grid(n, y, x, 0), call.input.size(3), call.options);
+    for (const Tap& row : taps_of(call.grid(n, y, x, 1), call.input.size(2), call.options)) {
       for (const Tap& column : columns) {
         for (int64_t c = 0; c < shape[1]; ++c) visit(n, c, y, x, row, column);
       }

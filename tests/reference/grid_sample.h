@@ -10,8 +10,6 @@ struct GridSample {
   Array input{};
   Array grid{};
   askew_grid_sample_options options = ASKEW_GRID_SAMPLE_OPTIONS_INIT;
-  // A linear point on the last row or column may also read the one before, with a weight of 0.
-  bool reads_beside_last = false;
 
   struct Gradients {
     Array input;

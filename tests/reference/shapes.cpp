@@ -95,7 +95,7 @@ Array heatmap_to_quads(const Array& heatmap, const HeatmapSettings& settings) {
     if (std::min(box[2], box[3]) < settings.min_side - kTie) continue;
     const double score = mean_over(heatmap, boxes_to_quads(box));
     const double perimeter = std::max(2 * (box[2] + box[3]), 1.0);
-    const double distance = settings.unclip * box[2] * box[3] / perimeter;
+    const double distance = settings.unclip * (box[2] * box[3] / perimeter);
     for (const int i : {0, 1}) {
       box[i] += settings.dilate ? 0 : 0.5;
       box[i + 2] += 2 * distance;

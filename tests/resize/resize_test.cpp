@@ -455,6 +455,9 @@ TEST_CASE("bad arguments of a tensor are refused by name") {
   refuses_with(call.options.mean, nullptr, {"mean", "NULL"});
   refuses_with(call.problem.mean[1], kNan, {"mean", "finite"});
   refuses_with(call.problem.std[1], 0, {"std", "index 1"});
+  // Float32 cannot hold these, or their results.
+  refuses_with(call.problem.mean[1], -1e110, {"mean", "1e+18", "-1e+110"});
+  refuses_with(call.problem.std[1], 1e-40, {"std", "1e-18", "1e-40"});
   for (const double code : {-1.0, 256.0, kNan})
     refuses_with(call.problem.fill[0], code, {"fill", "0 to 255"});
   call.replace("output", {2, 6, 7}, kUint8);

@@ -211,8 +211,9 @@ TEST_CASE("crops refuse a bad mean or std") {
   SECTION("a wrong length") { call->options.*count = GENERATE(int64_t{-1}, 2, 4, kMaxInt); }
   SECTION("no values") { call->options.*list = nullptr; }
   SECTION("not finite") { values[2] = GENERATE(kNan, kInfinity); }
+  SECTION("too large for float32's arithmetic") { values[2] = -1e19; }
   if (name == "std") {
-    SECTION("zero") { values[2] = 0; }
+    SECTION("zero, or all but") { values[2] = GENERATE(0.0, 1e-19); }
   }
   call.check_crop_refused(name);
 }

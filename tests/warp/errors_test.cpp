@@ -380,7 +380,7 @@ TEST_CASE("a conversion must be one of the two, from uint8, with a sound scale a
     call.check_forward_refused("input");
   }
   SECTION("scale") {
-    call->options.scale = GENERATE(0.0, -1.0, kNan, kInfinity);
+    call->options.scale = GENERATE(0.0, -1.0, kNan, kInfinity, 1e39);
     call.check_forward_refused("scale");
   }
   SECTION("zero point") {

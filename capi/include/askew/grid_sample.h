@@ -12,8 +12,8 @@
  *  float32, or for float64 in float64, and clamped to [-2^30, 2^30].
  *
  *  - A point that is not finite gives 0 under every padding, and gets no gradient.
- *  - A NaN or infinite pixel may spoil the outputs whose taps include it or, on the last row or
- *    column, lie beside it.
+ *  - A NaN or infinite pixel may spoil the outputs whose taps include it, even with a weight of 0,
+ *    and no others.
  *  - Sides are from 1 to 2^24, and a grid's may be 0. Planar and channels-last run at full speed.
  */
 #ifndef ASKEW_GRID_SAMPLE_H

@@ -79,7 +79,7 @@ typedef int32_t askew_fit;
 /** Start from ASKEW_IMAGE_TO_TENSOR_OPTIONS_INIT, then set `size`.
  *
  *  A value is `(code - mean[c]) / std[c]`, where the code is `fill[c]`, or is interpolated and
- *  clamped to 0 to 255, but not rounded. c is the output's channel. */
+ *  clamped to 0 to 255, but not rounded. c is the output's channel. The arithmetic is float32. */
 typedef struct askew_image_to_tensor_options {
   int64_t struct_size;
   int64_t size[2];                   /**< The output's height and width. Required. */
@@ -91,8 +91,8 @@ typedef struct askew_image_to_tensor_options {
   int64_t mean_count; /**< The length of `mean`: 1 or C. Default 0: the mean is 0. */
   int64_t std_count;  /**< The length of `std`: 1 or C. Default 0: it is 1. */
   int64_t fill_count; /**< The length of `fill`: 1 or C. Default 0: the padding is code 0. */
-  const double* mean; /**< In codes. Finite. Default NULL. */
-  const double* std;  /**< In codes. Finite and not 0. Default NULL. */
+  const double* mean; /**< In codes, within 1e18 of 0. Default NULL. */
+  const double* std;  /**< In codes, of a magnitude from 1e-18 to 1e18. Default NULL. */
   const double* fill; /**< The padding, in codes from 0 to 255. It is normalised. Default NULL. */
 } askew_image_to_tensor_options;
 

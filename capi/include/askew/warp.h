@@ -105,7 +105,7 @@ typedef struct askew_warp_perspective_options {
   askew_layout output_layout;        /**< Set to convert. Default 0: the input's. */
   askew_dtype output_dtype;          /**< Set to convert. Default 0: the input's. */
   int32_t zero_point;                /**< 0 to 255. Only with a conversion. Default 0. */
-  double scale;                      /**< Positive, finite. Only with a conversion. Default 1. */
+  double scale;                      /**< In (0, 3e38]. Only with a conversion. Default 1. */
   /** The length of `border_value`: 1 for all channels, or C. Default 0: the value is 0. */
   int64_t border_value_count;
   /** In the input's units. Each first becomes the input's type, so for integers it must be finite,
@@ -220,8 +220,8 @@ typedef struct askew_crop_options {
   double turn_tall;
   int64_t mean_count; /**< The length of `mean`: 1 or C. Default 0: the mean is 0. */
   int64_t std_count;  /**< The length of `std`: 1 or C. Default 0: it is 1. */
-  const double* mean; /**< In codes. Finite. Default NULL. */
-  const double* std;  /**< In codes. Finite and not 0. Default NULL. */
+  const double* mean; /**< In codes, within 1e18 of 0. Default NULL. */
+  const double* std;  /**< In codes, of a magnitude from 1e-18 to 1e18. Default NULL. */
 } askew_crop_options;
 
 /* clang-format off */
