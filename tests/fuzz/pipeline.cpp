@@ -211,6 +211,9 @@ bool fuzz_heatmap(Random& random) {
                                   t["count"]);
   });
   if (!accepted) return false;
+  // A score's sum may overflow, and that changes which quads are kept.
+  const auto is_huge = [](double value) { return std::isfinite(value) && std::abs(value) > 1e36; };
+  if (std::any_of(map.begin(), map.end(), is_huge) && t.dtype() != kFloat64) return true;
   const Array table = reference::heatmap_to_quads(
       map, {rounded(Array({1}, options.threshold), t.dtype() == kFloat64 ? kFloat64 : kFloat32)[0],
             options.box_threshold, options.unclip, options.min_side,

@@ -385,8 +385,9 @@ bool fuzz_conv(Random& random) {
   const bool accepted = t.accepts(
       options, [&](askew_context* context) { return conv::run(t, kind, pass, &options, context); });
   if (!accepted) return false;
-  // A mode's padding follows the input's size, which may have been changed.
+  // A mode's padding follows the input's and the kernel's sizes, which may have been changed.
   which.sizes.image = {which.input.size(2), which.input.size(3)};
+  which.sizes.kernel = {which.weight.size(2), which.weight.size(3)};
   // A weight or gradient meets zeros in the padding, and a transposed convolution's input is one.
   const bool stays = t.has_hazard_in(which.input) && kind != conv::Kind::kTransposed;
   t.expect({.reference = [&] { return expected(which, pass, ASKEW_DTYPE_FLOAT64); },
