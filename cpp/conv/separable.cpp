@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <limits>
+#include <optional>
 
 #include "base/scratch.h"
 #include "conv/views.h"
@@ -107,12 +109,8 @@ void Separable::forward(Context& context, const Problem& depthwise, const void* 
   const int64_t target = context.device().is_cuda()
                              ? kPieceBytesOnGpu
                              : kPieceBytesPerThread * context.executor().threads();
-  // Under a limit, pieces shrink until the call fits and the steps have at least half the memory.
-  for (int64_t most_rows = target / bytes_of({1, 1});;) {
-    const Piece piece = Piece::of(depthwise, most_rows);
-    most_rows = piece.images * piece.rows / 2;
-    if (most_rows > 0 && !context.allows(2 * bytes_of(piece))) continue;
-
+  // Does the call in such pieces. If it `may_decline`, it may give the bytes that are not allowed.
+  const auto attempt = [&](const Piece& piece, bool may_decline) -> std::optional<int64_t> {
     ScratchLayout kept;
     kept.add(bytes_of(piece));
     const int64_t weights_at = kept.add(packed == nullptr ? packed_bytes() : 0);
@@ -129,10 +127,27 @@ void Separable::forward(Context& context, const Problem& depthwise, const void* 
       }
     };
     const int64_t bytes = Sequence::measure(context, kept.bytes(), recipe);
-    if (most_rows == 0 || context.allows(bytes)) {
-      return Sequence::perform(context, kept.bytes(), bytes, recipe);
+    if (may_decline && !context.allows(bytes)) return bytes;
+    Sequence::perform(context, kept.bytes(), bytes, recipe);
+    return std::nullopt;
+  };
+
+  // Under a limit, pieces shrink until the call fits, at first only trying those that leave the
+  // steps half the memory. A smaller piece may need more, so a refusal names the least of all.
+  Piece cheapest{1, 1};
+  int64_t least = std::numeric_limits<int64_t>::max();
+  for (const bool leaves_half : {true, false}) {
+    for (int64_t most_rows = std::max<int64_t>(target / bytes_of({1, 1}), 1); most_rows > 0;) {
+      const Piece piece = Piece::of(depthwise, most_rows);
+      most_rows = piece.images * piece.rows / 2;
+      if ((most_rows == 0 || context.allows(2 * bytes_of(piece))) != leaves_half) continue;
+      const std::optional<int64_t> bytes = attempt(piece, true);
+      if (!bytes) return;
+      if (*bytes < least) cheapest = piece;
+      least = std::min(least, *bytes);
     }
   }
+  attempt(cheapest, false);
 }
 
 }  // namespace askew::conv

@@ -206,6 +206,18 @@ TEST_CASE("separable_conv2d on the CPU", "[separable][forward]") {
   check_cpu(Kind::kSeparable, Pass::kForward);
 }
 
+TEST_CASE("a refusal names the least scratch, even if smaller pieces need more", "[separable]") {
+  Random random(1);
+  const Sizes sizes{.kind = Kind::kSeparable,
+                    .channels = 22,
+                    .outputs = 29,
+                    .image = {3, 10},
+                    .kernel = {5, 5},
+                    .window = {.stride = {3, 1}, .padding = {0, 1, 6, 0}}};
+  Call call(random_case(sizes, random), Pass::kLayer);
+  CHECK(honours_scratch_limits(call, std::nullopt));
+}
+
 TEST_CASE("separable_conv2d_backward on the CPU", "[separable][backward]") {
   check_cpu(Kind::kSeparable, Pass::kBackward);
 }

@@ -152,6 +152,22 @@ struct Warping {
   Array loose;
   bool has_leeway;
 
+  // Whether a point that is read lies so far out that it magnifies the rounding of its slopes.
+  [[nodiscard]] bool reads_far() const {
+    const Warp& warp = problem.warp;
+    if (warp.border == ASKEW_BORDER_CONSTANT || warp.border == ASKEW_BORDER_TRANSPARENT)
+      return false;
+    for (int64_t i = 0; i < loose.count(); ++i) {
+      const int64_t row = i / warp.size[1];
+      const Matrix a = matrix_at(warp.matrices, row / warp.size[0]);
+      const Point p = project(
+          warp.direction == ASKEW_DIRECTION_INPUT_TO_OUTPUT ? inverse(a) : a,
+          Point{static_cast<double>(i % warp.size[1]), static_cast<double>(row % warp.size[0])});
+      if (loose[i] == 0 && std::hypot(p.x, p.y) > 1e4) return true;
+    }
+    return false;
+  }
+
   [[nodiscard]] double largest_border() const {
     double most = 0;
     for (const double value : problem.as_stored().border_value)
@@ -230,6 +246,7 @@ struct Warping {
     const bool meets_nan =
         !std::all_of(warp.border_value.begin(), warp.border_value.end(), is_finite) ||
         !std::all_of(warp.input.begin(), warp.input.end(), is_finite);
+    const bool is_far = reads_far();
     Expectation expectation{
         .reference = [&] { return shifted({}); },
         .tolerance = tolerance(dtype),
@@ -237,7 +254,7 @@ struct Warping {
             [&](std::string_view name, int64_t /*index*/, double usual) {
               if (name == "grad_input") return usual;
               const double share = matrix_tolerance(dtype, problem.matrix_dtype);
-              if (meets_nan) return kUnspecified;
+              if (meets_nan || is_far) return kUnspecified;
               return std::max(usual / tolerance(dtype), largest_border()) * share;
             }};
     const auto nudged = [&](int way) { return shifted(nudge(way, point_error(dtype))); };
