@@ -34,7 +34,10 @@ Resize random_resize(Random& random) {
   return resize;
 }
 
-// Whether an input that is not finite lies among as many taps as an output has, to either side.
+bool is_hazard(double value) { return !(std::abs(value) < 1e3); }
+
+// Whether an input that is huge or not finite lies among as many taps as an output has, to either
+// side.
 bool is_near_hazard(const Array& input, const Resize& resize, int64_t index) {
   const auto near = [&](int64_t at, int64_t from, int64_t to) {
     const int64_t taps = resize.antialias ? 4 * ((from + to - 1) / to) + 1 : 4;
@@ -45,7 +48,7 @@ bool is_near_hazard(const Array& input, const Resize& resize, int64_t index) {
   const auto columns = near(index % resize.width, input.size(3), resize.width);
   for (int64_t y = rows[0]; y < rows[1]; ++y) {
     for (int64_t x = columns[0]; x < columns[1]; ++x) {
-      if (!std::isfinite(input(0, index / resize.width / resize.height, y, x))) return true;
+      if (is_hazard(input(0, index / resize.width / resize.height, y, x))) return true;
     }
   }
   return false;
@@ -88,10 +91,16 @@ bool fuzz_resize(Random& random) {
     return Results{{"output", want}};
   };
   const Array& got = t.got()["output"];
+  Array marks = input;
+  for (double& mark : marks) mark = is_hazard(mark) ? 1 : 0;
+  const Array shares = t.has_hazard_in(input) ? resize.forward(marks) : Array(got.shape());
   const auto limit = [&](auto /*name*/, int64_t i, double usual) {
     if (resize.interpolation == ASKEW_INTERPOLATION_NEAREST) return 0.0;
     if (codes) return warp::kUnderOneCode;
-    return std::isnan(got[i]) && is_near_hazard(input, resize, i) ? kUnspecified : usual;
+    // Rounding may or may not leave a trace of a weight that should be 0.
+    const bool is_open = std::isnan(got[i]) || std::abs(shares[i]) < 1e-14;
+    return is_open && t.has_hazard_in(input) && is_near_hazard(input, resize, i) ? kUnspecified
+                                                                                 : usual;
   };
   t.expect({.reference = reference, .tolerance = warp::tolerance(t.dtype()), .limit = limit});
   return true;

@@ -343,7 +343,10 @@ bool fuzz_crops(Random& random) {
   };
   if (t.fits(query)) crops.size = {options.size[0], options.size[1]};
 
-  const bool only_measures = are_quads && !crops.image_index && random.one_in(3);
+  // Measuring has no channels to check the lengths of the lists against.
+  const bool has_sound_lists =
+      options.mean_count == std::ssize(crops.mean) && options.std_count == std::ssize(crops.std);
+  const bool only_measures = are_quads && !crops.image_index && random.one_in(3) && has_sound_lists;
   Names names;
   for (Array& photo : crops.photos) {
     names.push_back("image " + std::to_string(names.size()));

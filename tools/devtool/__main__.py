@@ -52,7 +52,7 @@ def parser() -> argparse.ArgumentParser:
     slips.add_argument("--seed", type=int, default=1, help="chooses the lines")
     search = tasks.add_parser("fuzz", help="run libFuzzer on the C API, under sanitizers")
     search.add_argument("target", nargs="?", help="by default, all")
-    search.add_argument("--minutes", type=float, default=10, help="of processor time for each target; default 10")
+    search.add_argument("--minutes", type=float, default=10, help="for each target; default 10")
 
     record = tasks.add_parser("abi", help="compare the C interface with its baseline")
     record.add_argument("--write", action="store_true", help="record additions in the baseline")

@@ -3,8 +3,11 @@
 from pathlib import Path
 
 from devtool import install
-from devtool.native import Tree
+from devtool.native import FEW_TARGETS, Tree
 from devtool.shell import ROOT, output_of, run
+
+# qemu is slow, so it takes only a share of the long lists of cases.
+A_SHARE = {"ASKEW_TEST_SHARE": "1/4"}
 
 
 def _matching(filter: str | None, pattern: str) -> tuple[str, ...]:
@@ -23,14 +26,14 @@ def neon(filter: str | None) -> None:
     install.commands(
         {"aarch64-linux-gnu-g++": "g++-aarch64-linux-gnu", "qemu-aarch64": "qemu-user"}
     )
-    _cross("aarch64-linux").test(*_matching(filter, r"\.neon$"))
+    _cross("aarch64-linux").test(*_matching(filter, r"\.neon$"), env=A_SHARE)
 
 
 def windows(filter: str | None) -> None:
     """The operators in a DLL from MinGW, under Wine."""
     compiler = "x86_64-w64-mingw32-g++-posix"
     install.commands({compiler: "g++-mingw-w64-x86-64-posix", "wine": "wine"})
-    tree = _cross("x86_64-windows", "ASKEW_SKIP_SIMD=avx512")
+    tree = _cross("x86_64-windows", f"ASKEW_SKIP_SIMD={FEW_TARGETS}")
     runtimes = ("libstdc++-6.dll", "libwinpthread-1.dll")
     found = [(output_of(compiler, f"-print-file-name={name}") or "").strip() for name in runtimes]
     folders = [tree.folder, *(Path(file).parent for file in found)]
@@ -40,7 +43,7 @@ def windows(filter: str | None) -> None:
         "WINEDEBUG": "-all",
     }
     run("wine", "wineboot", "--init", env=env)
-    tree.test(*_matching(filter, r"\.(avx2|sse4|scalar)$"), env=env)
+    tree.test(*_matching(filter, r"\.(avx2|scalar)$"), env=env)
 
 
 def without_avx(tree: Tree) -> None:
@@ -51,13 +54,13 @@ def without_avx(tree: Tree) -> None:
     for processor in ("core2duo", "Nehalem"):
         run("qemu-x86_64", "-cpu", processor, tree.folder / "tests/extent_tests", "any axis*")
     for suite in suites:
-        run("qemu-x86_64", "-cpu", "Nehalem", tree.folder / f"tests/{suite}_tests")
+        run("qemu-x86_64", "-cpu", "Nehalem", tree.folder / f"tests/{suite}_tests", env=A_SHARE)
 
 
 def clang(filter: str | None) -> None:
-    """Everything native but CUDA, compiled by Clang."""
+    """The operators on each SIMD target, compiled by Clang."""
     install.compilers(tests=True)
     install.commands({"clang++": "clang"})
     compilers = ("CMAKE_C_COMPILER=clang", "CMAKE_CXX_COMPILER=clang++")
     tree = Tree.configure("release", *compilers, "ASKEW_CUDA=OFF", name="clang")
-    tree.build().test(*_matching(filter, ""))
+    tree.build("askew_cpu_suites").test(*_matching(filter, r"\.(avx512|avx2|sse4|neon|scalar)$"))

@@ -119,7 +119,7 @@ class Run:
         platforms.windows(self.filter)
 
     def clang(self) -> None:
-        """The native tests, compiled by Clang."""
+        """The operators, compiled by Clang."""
         platforms.clang(self.filter)
 
     def architectures(self) -> None:
@@ -209,7 +209,9 @@ class Run:
         if not self.filter:
             return tree.test(*options, "--no-tests=error")
         chosen = (*options, "-R", self.filter)
-        self.matches.append(" #" in (output_of("ctest", "--test-dir", tree.folder, "-N", *chosen) or ""))
+        self.matches.append(
+            " #" in (output_of("ctest", "--test-dir", tree.folder, "-N", *chosen) or "")
+        )
         return tree.test(*chosen)
 
     def _pytest(self, python: Path, *options: str, env: Environment) -> None:
