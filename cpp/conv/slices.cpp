@@ -141,15 +141,22 @@ Slicing::Slicing(const gemm::Filter& filter, DType dtype)
                      size(ceil_div(taps, parts)) * (taps % parts)) *
                         runs;
   };
-  // Runs end at the multiples of these two, so their lengths soon repeat.
+  // Runs end at the multiples of these two. In each period, the larger cuts one block of the
+  // smaller at each multiple of `unit`, which leaves two pieces of each such length.
+  constexpr int64_t kRun = gemm::Filter::kMaxRun;
   const auto [small, large] = std::minmax(runs_.inputs, runs_.section);
-  const int64_t period = large % small == 0 ? small : std::lcm(small, large);
-  const int64_t periods = filter.groups * filter.inputs / period;
-  for (int64_t first = 0; first < period;) {
-    const int64_t length = std::min(small - first % small, large - first % large);
-    add_runs(gemm::Filter::kMaxRun, length / gemm::Filter::kMaxRun * periods);
-    add_runs(length % gemm::Filter::kMaxRun, periods);
-    first += length;
+  const int64_t unit = std::gcd(small, large);
+  const int64_t cuts = small / unit - 1;
+  const int64_t periods = filter.groups * filter.inputs / std::lcm(small, large);
+  const int64_t uncut = (large / unit - cuts) * periods;
+  add_runs(kRun, small / kRun * uncut);
+  add_runs(small % kRun, uncut);
+  // Pieces that are kRun units apart end in the same short run.
+  for (int64_t first = 1; first <= std::min(cuts, kRun); ++first) {
+    const int64_t alike = (cuts - first) / kRun + 1;
+    const int64_t full = alike * (first * unit / kRun) + alike * (alike - 1) / 2 * unit;
+    add_runs(kRun, 2 * periods * full);
+    add_runs(first * unit % kRun, 2 * periods * alike);
   }
 }
 

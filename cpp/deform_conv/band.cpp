@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <new>
-#include <numeric>
 
 #include "base/scratch.h"
 #include "conv/gradient_tile.h"
@@ -33,15 +32,9 @@ int64_t deepest_offset_group(const conv::Slicing& slicing) {
   // Only the last run before the end of a group or a section leaves lanes empty.
   const auto [small, large] = std::minmax(filter.inputs, filter.section);
   if (large % small == 0) return filter.section / small * round_up(small, slicing.lanes());
-  int64_t deepest = 0;
-  int64_t depth = 0;
-  for (int64_t channel = 0; channel < std::lcm(small, large);) {
-    const int64_t length = std::min(small - channel % small, large - channel % large);
-    depth = (channel % filter.section == 0 ? 0 : depth) + round_up(length, slicing.lanes());
-    deepest = std::max(deepest, depth);
-    channel += length;
-  }
-  return deepest;
+  // A section may also start inside a group, which costs at most one more vector.
+  return filter.section / filter.inputs * round_up(filter.inputs, slicing.lanes()) +
+         round_up(filter.section % filter.inputs, slicing.lanes()) + slicing.lanes();
 }
 
 // Where the parts of a worker's scratch memory start.

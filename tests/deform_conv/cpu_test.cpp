@@ -325,5 +325,23 @@ TEST_CASE("gradients for broadcast weights that no memory could hold are refused
   CHECK(fails(status, ASKEW_ERROR_SCRATCH_LIMIT, {"bytes"}));
 }
 
+TEST_CASE("so are those of countless offset groups that do not line up with the groups") {
+  constexpr int64_t kMany = int64_t{1} << 44;
+  const Context context = make_cpu_context(1);
+  must(askew_context_set_scratch_limit(context.get(), 1 << 30));
+  const Tensor one = make_tensor(context, ASKEW_DTYPE_FLOAT32, {1});
+  const auto broadcast = [&](int64_t rows, int64_t channels) {
+    return make_view(one.get(), 0, {rows, channels, 1, 1}, Dims(4));
+  };
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a refused call touches nothing.
+  auto* const nowhere = reinterpret_cast<void*>(uintptr_t{1} << 56U);
+  const Tensor grad_input = borrow(nowhere, ASKEW_DTYPE_FLOAT32, {1, 3 * kMany, 1, 1});
+  const askew_status status = askew_deform_conv2d_backward(
+      context.get(), broadcast(1, 3).get(), broadcast(1, 3 * kMany).get(),
+      broadcast(1, 2 * kMany).get(), broadcast(3, kMany).get(), nullptr, nullptr, grad_input.get(),
+      nullptr, nullptr, nullptr, nullptr);
+  CHECK(fails(status, ASKEW_ERROR_SCRATCH_LIMIT, {"bytes"}));
+}
+
 }  // namespace
 }  // namespace askew::test::deform_conv

@@ -132,6 +132,9 @@ bool check_creation(askew_status status, const askew_tensor* tensor, const View&
   must_fail = must_fail || !view.is_well_formed() || span > 0x1p63 ||
               (!view.is_empty() && view.count() > 0x1p63);
   if (status != ASKEW_OK) {
+    // Where the heap lies low, a view can reach below address 0.
+    const auto address = static_cast<double>(reinterpret_cast<uintptr_t>(buffer.bytes.data()));
+    may_fail = may_fail || view.reach(-1) * static_cast<double>(buffer.item) > address;
     require(must_fail || may_fail || span > 0x1p40 || view.count() > 0x1p40,
             "refused " + view.text());
     require(

@@ -216,6 +216,8 @@ TEST_CASE("backward stays between guard pages") {
   }
 }
 
+// Windows would have to commit all the memory between the rows.
+#ifndef _WIN32
 TEST_CASE("an image may span more than 32 bits") {
   // The pitch itself fits in 32 bits in one case, and not in the other.
   const Fence fence{true, true, GENERATE(size_t{5} << 28U, size_t{1} << 32U)};
@@ -235,6 +237,7 @@ TEST_CASE("an image may span more than 32 bits") {
     }
   }
 }
+#endif
 
 }  // namespace
 }  // namespace askew::test::warp

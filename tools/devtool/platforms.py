@@ -11,7 +11,9 @@ A_SHARE = {"ASKEW_TEST_SHARE": "1/4"}
 
 
 def _matching(filter: str | None, pattern: str) -> tuple[str, ...]:
-    return ("-LE", "slow", "--no-tests=error", "-R", f"{filter or ''}.*{pattern}")
+    # The tests of extents are no suite, and need Linux's own limits on memory.
+    chosen = ("-R", f"{filter or ''}.*{pattern}", "-E", "^extent")
+    return ("-LE", "slow", "--no-tests=error", *chosen)
 
 
 def _cross(toolchain: str, *settings: str) -> Tree:
