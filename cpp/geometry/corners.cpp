@@ -14,8 +14,8 @@
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
-#include "base/simd-inl.h"
 #include "base/blocks-inl.h"
+#include "base/simd-inl.h"
 
 // For a loop over the lanes of one vector, which would not be vectorised once it was unrolled.
 #define ASKEW_VECTOR_LOOP _Pragma("GCC unroll 1")

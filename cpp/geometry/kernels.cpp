@@ -11,8 +11,8 @@
 #define HWY_TARGET_INCLUDE "geometry/kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "base/simd-inl.h"
 #include "base/blocks-inl.h"
+#include "base/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace askew::HWY_NAMESPACE {

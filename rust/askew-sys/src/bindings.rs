@@ -329,7 +329,7 @@ pub struct askew_warp_perspective_options {
     pub output_dtype: askew_dtype,
     ///< 0 to 255. Only with a conversion. Default 0.
     pub zero_point: i32,
-    ///< Positive, finite. Only with a conversion. Default 1.
+    ///< In (0, 3e38]. Only with a conversion. Default 1.
     pub scale: f64,
     ///The length of `border_value`: 1 for all channels, or C. Default 0: the value is 0.
     pub border_value_count: i64,
@@ -367,9 +367,9 @@ pub struct askew_crop_options {
     pub mean_count: i64,
     ///< The length of `std`: 1 or C. Default 0: it is 1.
     pub std_count: i64,
-    ///< In codes. Finite. Default NULL.
+    ///< In codes, within 1e18 of 0. Default NULL.
     pub mean: *const f64,
-    ///< In codes. Finite and not 0. Default NULL.
+    ///< In codes, of a magnitude from 1e-18 to 1e18. Default NULL.
     pub std: *const f64,
 }
 ///What a point outside the image reads.
@@ -480,7 +480,7 @@ pub type askew_fit = i32;
 /**Start from ASKEW_IMAGE_TO_TENSOR_OPTIONS_INIT, then set `size`.
 
 A value is `(code - mean[c]) / std[c]`, where the code is `fill[c]`, or is interpolated and
-clamped to 0 to 255, but not rounded. c is the output's channel.*/
+clamped to 0 to 255, but not rounded. c is the output's channel. The arithmetic is float32.*/
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct askew_image_to_tensor_options {
@@ -501,9 +501,9 @@ pub struct askew_image_to_tensor_options {
     pub std_count: i64,
     ///< The length of `fill`: 1 or C. Default 0: the padding is code 0.
     pub fill_count: i64,
-    ///< In codes. Finite. Default NULL.
+    ///< In codes, within 1e18 of 0. Default NULL.
     pub mean: *const f64,
-    ///< In codes. Finite and not 0. Default NULL.
+    ///< In codes, of a magnitude from 1e-18 to 1e18. Default NULL.
     pub std: *const f64,
     ///< The padding, in codes from 0 to 255. It is normalised. Default NULL.
     pub fill: *const f64,
@@ -1367,8 +1367,8 @@ may be NULL. To sort quads into batches by aspect, set `keep_aspect` and a gener
     ) -> askew_status;
     /**As askew_crop_quads(), but each crop is given by a matrix, and has the full width.
 
-`direction` must be set, and neither `keep_aspect` nor `turn_tall`. In both directions, a matrix
-that is singular (see ASKEW_DIRECTION_INPUT_TO_OUTPUT), zero or not finite is degenerate.
+`direction` must be set, and neither `keep_aspect` nor `turn_tall`. A matrix is degenerate if
+it is singular (see ASKEW_DIRECTION_INPUT_TO_OUTPUT), or not finite once inverted or turned.
 @param matrices `[K, 3, 3]`, float32 or float64, with pixel centres at integers.*/
     pub fn askew_crop_matrices(
         context: *mut askew_context,
