@@ -110,7 +110,10 @@ ASKEW_HOST_DEVICE inline Inverse invert_moderate(const Matrix& a) {
 ASKEW_HOST_DEVICE inline Inverse invert_extreme(Matrix a) {
   constexpr int kOfZero = -5000;
   const auto exponent = [&](int i, int j) { return a(i, j) == 0 ? kOfZero : std::ilogb(a(i, j)); };
-  const auto most = [](int x, int y, int z) { return x > y && x > z ? x : (y > z ? y : z); };
+  const auto most = [](int x, int y, int z) {
+    const int other = y > z ? y : z;
+    return x > other ? x : other;
+  };
   FixedArray<int, 3> rows{};
   FixedArray<int, 3> columns{};
   for (int i = 0; i < 3; ++i) rows[i] = most(exponent(i, 0), exponent(i, 1), exponent(i, 2));
