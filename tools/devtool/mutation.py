@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from devtool import install
-from devtool.native import FEW_TARGETS
 from devtool.shell import BUILD, JOBS, ROOT, TaskError, output_of, run, say
 
 # The copy that is broken, so that an interruption cannot leave a fault in the checkout.
@@ -69,7 +68,8 @@ def _copy_checkout() -> None:
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, copy)
     launcher = ["-DCMAKE_CXX_COMPILER_LAUNCHER=ccache"] if shutil.which("ccache") else []
-    settings = ("-DASKEW_CUDA=OFF", f"-DASKEW_SKIP_SIMD={FEW_TARGETS}", *launcher)
+    # With the release build's flags, ccache may have every object that is not broken.
+    settings = ("-DASKEW_CUDA=OFF", *launcher)
     run("cmake", "--preset", "release", "--log-level=WARNING", *settings, cwd=COPY)
 
 
