@@ -22,8 +22,8 @@ using namespace warp;
 bool are_indices(const Array& values, int64_t step, int64_t count) {
   for (int64_t i = 0; i < values.count(); i += step) {
     const double index = values[i];
-    if (!(index >= 0 && index < static_cast<double>(count)) || index != std::floor(index))
-      return false;
+    const bool is_inside = index >= 0 && index < static_cast<double>(count);
+    if (!is_inside || index != std::floor(index)) return false;
   }
   return true;
 }

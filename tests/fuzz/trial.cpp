@@ -76,7 +76,7 @@ Array reshaped(const Array& values, const Dims& shape) {
 // Puts `value` in a few places, in many, or everywhere.
 void scatter(Array& values, double value, bool spares_zeros, Random& random) {
   if (values.count() == 0) return;
-  const int64_t count = random.pick<int64_t>({1, 1, 2, 4, values.count() / 8 + 1, values.count()});
+  const auto count = random.pick<int64_t>({1, 1, 2, 4, values.count() / 8 + 1, values.count()});
   Random places(static_cast<uint64_t>(random.integer(0, 255)));
   for (int64_t i = 0; i < count; ++i) {
     double& element = values[count == values.count() ? i : places.integer(0, values.count() - 1)];
@@ -156,6 +156,7 @@ void sprinkle(Array& values, Random& random) {
 
 void make_matrices_wild(Array& matrices, Random& random) {
   std::vector<Matrix> all;
+  all.reserve(static_cast<size_t>(matrices.size(0)));
   for (int64_t row = 0; row < matrices.size(0); ++row) {
     all.push_back(wild_matrix(matrix_at(matrices, row), random));
   }
@@ -485,6 +486,7 @@ bool Trial::is_right(double got, double want, double reach, double limit, double
 void Trial::expect(const Expectation& expectation) {
   const Exact exact = evaluate(expectation.reference, expectation.is_literal);
   std::vector<Exact> nudged;  // Few results need these.
+  // NOLINTNEXTLINE(modernize-use-structured-binding): Clang 14's lambdas cannot capture one.
   for (const auto& result : got_) {
     const std::string& name = result.first;
     const Array& got = result.second;
