@@ -1,5 +1,6 @@
 """The tests on other compilers, processors and systems."""
 
+import tempfile
 from pathlib import Path
 
 from devtool import install
@@ -39,13 +40,11 @@ def windows(filter: str | None) -> None:
     runtimes = ("libstdc++-6.dll", "libwinpthread-1.dll")
     found = [(output_of(compiler, f"-print-file-name={name}") or "").strip() for name in runtimes]
     folders = [tree.folder, *(Path(file).parent for file in found)]
-    env = {
-        "WINEPREFIX": str(tree.folder / "wine"),
-        "WINEPATH": ";".join(map(str, folders)),
-        "WINEDEBUG": "-all",
-    }
-    run("wine", "wineboot", "--init", env=env)
-    tree.test(*_matching(filter, r"\.(avx2|scalar)$"), env=env)
+    # Wine's folder links to the root, so in the checkout Cargo would walk the whole machine.
+    with tempfile.TemporaryDirectory(prefix="askew-wine-", ignore_cleanup_errors=True) as prefix:
+        env = {"WINEPREFIX": prefix, "WINEPATH": ";".join(map(str, folders)), "WINEDEBUG": "-all"}
+        run("wine", "wineboot", "--init", env=env)
+        tree.test(*_matching(filter, r"\.(avx2|scalar)$"), env=env)
 
 
 def without_avx(tree: Tree) -> None:
