@@ -1,11 +1,11 @@
 """./dev mutate: breaks lines of the kernels at random, to see whether the tests notice."""
 
 import functools
-import os
 import random
 import re
 import shutil
 import subprocess
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from devtool.shell import BUILD, JOBS, ROOT, TaskError, output_of, run, say
 
 # The copy that is broken, so that an interruption cannot leave a fault in the checkout.
 COPY = BUILD / "mutant"
+TREE = COPY / "build/release"
 
 SLIPS = {" + ": " - ", " - ": " + ", " < ": " <= ", " += ": " = ", "std::min(": "std::max("}
 
@@ -85,35 +86,55 @@ def _every_mutant() -> Iterator[Mutant]:
                     yield Mutant(file.relative_to(ROOT), number, code.replace(right, wrong, 1))
 
 
+class Trial(NamedTuple):
+    """One run of a suite, which stops at its first failure."""
+
+    command: list[str]
+    seconds: int
+    """Of the processor. A broken loop may never end."""
+
+    def passes(self) -> bool:
+        """Runs it."""
+        limited = ["sh", "-c", f'ulimit -t {self.seconds}; exec "$@"', "sh", *self.command]
+        return subprocess.run(limited, capture_output=True, check=False).returncode == 0
+
+
 def _passes_with(mutant: Mutant) -> bool | None:
     """None if it does not compile."""
-    build, test = _sound_commands(mutant.suite, on_gpu=mutant.file.parts[0] == "cuda")
+    target = mutant.suite + ("_emulated_tests" if mutant.file.parts[0] == "cuda" else "_tests")
+    trials = _sound_trials(target)
     file = COPY / mutant.file
     original = file.read_text()
     lines = original.splitlines()
     lines[mutant.number - 1] = mutant.text
     try:
         file.write_text("\n".join([*lines, ""]))
-        return _succeeds(test) if _succeeds(build) else None
+        return all(trial.passes() for trial in trials) if _builds(target) else None
     finally:
         file.write_text(original)
 
 
+def _builds(target: str) -> bool:
+    command = ("cmake", "--build", TREE, "--parallel", str(JOBS), "--target", target)
+    return output_of(*command, env={"CCACHE_BASEDIR": COPY}) is not None
+
+
+def _commands(target: str) -> list[list[str]]:
+    on_gpu = "emulated" in target
+    settings = ["ASKEW_TEST_FLOAT=float32"] if on_gpu else ["--unset=ASKEW_SIMD", "ASKEW_SIMD=scalar"]
+    program = next(TREE.glob(f"tests/**/{target}"))
+    return [["env", setting, str(program), "--abort"] for setting in settings]
+
+
 @functools.cache
-def _sound_commands(suite: str, *, on_gpu: bool) -> tuple[list[str], list[str]]:
-    """Those that build and run a suite, which must pass as long as nothing is broken."""
-    target = f"{suite}_emulated_tests" if on_gpu else f"{suite}_tests"
-    names = rf"^{suite}\.emulated(\.b?float..)?$" if on_gpu else rf"^{suite}\.(avx2|scalar)$"
-    folder = str(COPY / "build/release")
-    build = ["cmake", "--build", folder, "--parallel", str(JOBS), "--target", target]
-    test = ["ctest", "--test-dir", folder, "-R", names, "--no-tests=error", "--stop-on-failure"]
-    if not (_succeeds(build) and _succeeds(test)):
-        raise TaskError(f"{target} fails with no line broken")
-    return build, test
-
-
-def _succeeds(command: list[str]) -> bool:
-    """A broken loop may never end, so processor time is limited."""
-    limited = ["sh", "-c", 'ulimit -t 120; exec "$@"', "sh", *command]
-    env = os.environ | {"CCACHE_BASEDIR": str(COPY)}
-    return subprocess.run(limited, capture_output=True, env=env, check=False).returncode == 0
+def _sound_trials(target: str) -> list[Trial]:
+    """The runs of a suite, which must pass as long as nothing is broken."""
+    if not _builds(target):
+        raise TaskError(f"{target} does not compile with no line broken")
+    trials = []
+    for command in _commands(target):
+        start = time.monotonic()
+        if output_of(*command) is None:
+            raise TaskError(f"{target} fails with no line broken")
+        trials.append(Trial(command, round(2 * (time.monotonic() - start)) + 5))
+    return trials
