@@ -90,6 +90,7 @@ askew_add_slow_test(allocation allocation_tests)
 
 askew_add_cpu_executable(extent_tests askew_shared runtime/extent_test.cpp)
 target_link_libraries(extent_tests PRIVATE askew_suite_main)
+target_compile_definitions(extent_tests PRIVATE ASKEW_SANITIZED=$<BOOL:${sanitized}>)
 askew_add_test_for_each_target(extent extent_tests)
 askew_add_slow_test(extent extent_tests)
 # Two of its tensors at a time are enough for most machines' memory.

@@ -124,7 +124,8 @@ askew_status foretell(const Listing& listing, const Context& dry_run) {
   return run(listing, dry_run, tensors);
 }
 
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+// A sanitizer reserves more addresses than the limit here allows.
+#if !ASKEW_SANITIZED
 TEST_CASE("a call of absurd size is planned or refused with little memory and no long search") {
   const size_t which = GENERATE(range<size_t>(0, kEachSize.size()));
   Sizes sizes;

@@ -213,6 +213,8 @@ TEST_CASE("similarities, by hand") {
       // The mirror would fit exactly. The best turn is none, at (8 - 2) / (8 + 2) of the size.
       {{2, 0, -2, 0, 0, 1, 0, -1}, {2, 0, -2, 0, 0, -1, 0, 1}, {0.6, 0, 0, 0, 0.6, 0}},
       {{1, 0, -1, 0, 0, 1, 0, -1}, {1, 0, -1, 0, 0, -1, 0, 1}, {}},  // Here it has no size.
+      // Nor enough here, beside the whole set, whichever point comes last.
+      {{1, 0, -1, 0, 0, 1, 0, -1, 0, 0}, {1 + 1e-12, 0, -1, 0, 0, -1, 0, 1, 0, 0}, {}},
       {{1e15, 0, 1e15 + 1, 0, 1e15, 1}, {0, 0, 1, 0, 0, 1}, {1, 0, -1e15, 0, 1, 0}},
       // The squares of these sizes, or of their ratio, do not fit.
       {{0, 0, 0x1p600, 0}, {0, 0, 0, 0x1p601}, {0, -2, 0, 2, 0, 0}},
