@@ -19,8 +19,8 @@ TREE = COPY / "build/release"
 
 SLIPS = {" + ": " - ", " - ": " + ", " < ": " <= ", " += ": " = ", "std::min(": "std::max("}
 
-# Where the suite of a folder has another name.
-SUITES = {"gemm": "conv", "heatmap": "shapes", "mapping": "shapes"}
+# Where the suite of a folder or a file has another name.
+SUITES = {"gemm": "conv", "heatmap": "shapes", "mapping": "shapes", "similarity.h": "shapes"}
 
 # These choose among ways to the same result, or check arguments, and compute nothing.
 NO_KERNEL = re.compile(r"problem|schedule|forecast|arguments|setup|sizes|tiling|lookahead|absent")
@@ -37,7 +37,8 @@ class Mutant(NamedTuple):
     @property
     def suite(self) -> str:
         """The name of the tests that should notice."""
-        return SUITES.get(self.file.parts[1], self.file.parts[1])
+        folder = self.file.parts[1]
+        return SUITES.get(self.file.name, SUITES.get(folder, folder))
 
 
 def mutate(count: int, seed: int) -> None:
@@ -121,7 +122,9 @@ def _builds(target: str) -> bool:
 
 def _commands(target: str) -> list[list[str]]:
     on_gpu = "emulated" in target
-    settings = ["ASKEW_TEST_FLOAT=float32"] if on_gpu else ["--unset=ASKEW_SIMD", "ASKEW_SIMD=scalar"]
+    settings = (
+        ["ASKEW_TEST_FLOAT=float32"] if on_gpu else ["--unset=ASKEW_SIMD", "ASKEW_SIMD=scalar"]
+    )
     program = next(TREE.glob(f"tests/**/{target}"))
     return [["env", setting, str(program), "--abort"] for setting in settings]
 

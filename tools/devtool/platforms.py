@@ -52,8 +52,7 @@ def without_avx(tree: Tree) -> None:
     install.commands({"qemu-x86_64": "qemu-user"})
     suites = sorted(file.parent.name for file in (ROOT / "tests").glob("*/suite.cmake"))
     # An instruction that the processor lacks ends the program. The first lacks SSE4 too.
-    for processor in ("core2duo", "Nehalem"):
-        run("qemu-x86_64", "-cpu", processor, tree.folder / "tests/extent_tests", "any axis*")
+    run("qemu-x86_64", "-cpu", "core2duo", tree.folder / "tests/fuzz_tests")
     for suite in suites:
         run("qemu-x86_64", "-cpu", "Nehalem", tree.folder / f"tests/{suite}_tests", env=A_SHARE)
 
