@@ -41,6 +41,9 @@ HWY_INLINE float pool_plane(const float* plane, int64_t area, double divisor) {
   const FloatTag d;
   if constexpr (kKind == Kind::kMax) {
     const Floats best = fold_run<kKind>(plane, area);
+    // Highway's emulated vectors start their search from the lowest finite number.
+    constexpr float kLeast = -std::numeric_limits<float>::infinity();
+    if (hn::AllTrue(d, hn::Eq(best, hn::Set(d, kLeast)))) return kLeast;
     return hn::AllFalse(d, hn::IsNaN(best)) ? hn::GetLane(hn::MaxOfLanes(d, best))
                                             : std::numeric_limits<float>::quiet_NaN();
   }
