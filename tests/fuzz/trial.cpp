@@ -169,6 +169,15 @@ Array jittered(Array values, int way) {
   return values;
 }
 
+bool are_indices(const Array& values, int64_t step, int64_t count) {
+  for (int64_t i = 0; i < values.count(); i += step) {
+    const double index = values[i];
+    const bool is_inside = index >= 0 && index < static_cast<double>(count);
+    if (!is_inside || index != std::floor(index)) return false;
+  }
+  return true;
+}
+
 double rounding_of(double value, askew_dtype dtype) {
   if (dtype == ASKEW_DTYPE_FLOAT16) return std::abs(value) * 0x1p-10 + 0x1p-24;
   if (dtype == ASKEW_DTYPE_BFLOAT16) return std::abs(value) * 0x1p-7 + 0x1p-133;

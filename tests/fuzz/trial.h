@@ -35,6 +35,8 @@ void make_matrices_wild(Array& matrices, Random& random);
 Array jittered(Array values, int way);
 // A rounding or two of a result, which no limit that is counted in codes can be under.
 double rounding_of(double value, askew_dtype dtype);
+// Whether every `step`-th value is a whole number from 0 to below `count`.
+bool are_indices(const Array& values, int64_t step, int64_t count);
 
 // How an argument is passed.
 struct Form {

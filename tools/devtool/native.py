@@ -9,6 +9,9 @@ from devtool.shell import BUILD, JOBS, Environment, Word, run
 FEW_TARGETS = "avx512,sse4"
 """The kernels that a build leaves out when the release build has already tested them."""
 
+NO_SIMD = f"{FEW_TARGETS},avx2"
+"""Those that a build leaves out when it needs only the scalar kernels."""
+
 
 @dataclass(frozen=True)
 class Tree:

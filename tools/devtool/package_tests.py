@@ -13,11 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from devtool import install, onnx_library, package
-from devtool.native import Tree
+from devtool.native import NO_SIMD, Tree
 from devtool.shell import JOBS, ROOT, TaskError, Word, output_of, run
-
-NO_SIMD = "avx512,avx2,sse4"
-"""What a build leaves out when only the way to it is under test."""
 
 RELEASE_MARK = "-DRELEASE_FLAGS"
 """What takes the optimiser's place in such a build."""

@@ -18,7 +18,7 @@ from devtool import (
     package_tests,
     platforms,
 )
-from devtool.native import FEW_TARGETS, Tree
+from devtool.native import FEW_TARGETS, NO_SIMD, Tree
 from devtool.shell import BUILD, ROOT, Environment, TaskError, output_of, run, say
 
 NO_TESTS_SELECTED = "status 5"  # How pytest ends when a filter matches none of its tests.
@@ -57,7 +57,7 @@ class Run:
         install.rust()
         features = "askew/image,askew/ndarray,askew/rayon"
         # The second run has the vector kernels, which take most of a build's time.
-        self._cargo("--features", features, env={"ASKEW_SKIP_SIMD": f"{FEW_TARGETS},avx2"})
+        self._cargo("--features", features, env={"ASKEW_SKIP_SIMD": NO_SIMD})
         # The crate takes the emulated library for an installed copy.
         prefix = self._release().emulated_library.parents[1]
         if not (prefix / "include/askew").exists():
