@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import askew
-from bench import machine, publish, table
+from bench import limits, machine, publish, table
 from bench.families import all_benchmarks
 from bench.harness import Benchmark, MismatchError, Row, measure
 from bench.host import GUESTS, GuestError
+from bench.sweep import all_sweeps
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 
@@ -20,9 +21,10 @@ def main() -> None:
     """Runs the benchmarks that the arguments choose."""
     parser = _parser()
     arguments = parser.parse_args()
-    benchmarks = select(all_benchmarks(), arguments.filter, arguments.only)
+    known = all_sweeps() if arguments.sweep else all_benchmarks()
+    benchmarks = select(known, arguments.filter, arguments.only)
     if not benchmarks:
-        cases = [f"{b.name} {case.name}" for b in all_benchmarks() for case in b.cases]
+        cases = [f"{b.name} {case.name}" for b in known for case in b.cases]
         parser.error("\n  ".join(["no case or contender matches. The cases are:", *cases]))
     for benchmark in benchmarks:
         try:
@@ -30,7 +32,7 @@ def main() -> None:
         except (MismatchError, GuestError, askew.Error) as error:
             sys.exit(f"{benchmark.name}: {error}")
         if arguments.write:
-            _write(next(b for b in all_benchmarks() if b.name == benchmark.name), rows)
+            _write(next(b for b in known if b.name == benchmark.name), rows)
 
 
 def select(
@@ -66,9 +68,10 @@ def _run(benchmark: Benchmark[Any], thread_counts: Sequence[int], seconds: float
     print(f"{benchmark.title} (median ms, ± half the interquartile range)\n{setup}\n", flush=True)
     width = max(len(case.name) for case in benchmark.cases)
     rows: list[Row] = []
-    for threads in thread_counts:
-        for case in benchmark.cases:
-            rows.append(measure(benchmark, case, threads, seconds, setup))
+    for case in benchmark.cases:
+        for threads in thread_counts:
+            bounds = limits.runs_for(case, threads) if benchmark.limited else {}
+            rows.append(measure(benchmark, case, threads, seconds, setup, bounds))
             cells = table.cells(rows[-1])
             if len(rows) == 1 or cells.keys() != table.cells(rows[-2]).keys():
                 print(table.plain(list(cells), width))
@@ -83,7 +86,7 @@ def _write(benchmark: Benchmark[Any], measured: Sequence[Row]) -> None:
     rows = publish.update_record(DOCS, benchmark, measured)
     publish.update_page(DOCS, benchmark, rows)
     print(f"Wrote docs/{publish.PAGE}.")
-    if publish.has_chart(rows):
+    if publish.has_chart(benchmark, rows):
         chart.draw(DOCS / publish.chart_path(benchmark), benchmark.title, rows)
         print(f"Wrote docs/{publish.chart_path(benchmark)}.")
 
@@ -104,6 +107,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument(
         "--seconds", type=float, default=1.5, help="time for each contender and row; default: 1.5"
+    )
+    parser.add_argument(
+        "--sweep", action="store_true", help="look for cliffs, with shapes that no model here has"
     )
     exclusive = parser.add_mutually_exclusive_group()
     exclusive.add_argument(

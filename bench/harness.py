@@ -14,8 +14,12 @@ from numpy.typing import ArrayLike
 MIN_ROUNDS = 3
 MAX_ROUNDS = 9
 MAX_CALLS_PER_ROUND = 1000
+MIN_ROUND_SECONDS = 0.03
+"""Shorter rounds would be mostly pauses."""
 ALWAYS_WARM_SECONDS = 0.5
 """A call this long gains nothing measurable from a warm-up."""
+LIMIT_SHARE = 0.25
+"""The time that each of the machine's limits gets, beside a contender's."""
 
 Run = Callable[[], ArrayLike]
 """Does the timed work once and gives its output."""
@@ -33,7 +37,11 @@ class Case(Protocol[InputsT_co]):
 
     @property
     def flops(self) -> int:
-        """Useful floating-point operations in one call."""
+        """Useful floating-point operations in one call, or 0 if they are not counted."""
+
+    @property
+    def traffic(self) -> int:
+        """The bytes that one call must read or write, each counted once, or 0."""
 
     def make_inputs(self) -> InputsT_co:
         """Draws the inputs, the same on every run."""
@@ -54,6 +62,8 @@ class Role(str, Enum):
     PEER = "peer"
     FLOOR = "floor"
     """Does cheaper work of the same size, so its output is not compared."""
+    LIMIT = "limit"
+    """Only the call's arithmetic or only its traffic, at the most that the machine can do."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +105,10 @@ class Benchmark(Generic[InputsT]):
     """How far outputs may differ, as a share of the largest magnitude or of 1 if that is more."""
     time_share: float = 1.0
     """The part of the usual time that each contender gets."""
+    limited: bool = True
+    """Whether the machine's limits are timed beside the contenders."""
+    only_losses: bool = False
+    """Whether its page shows only the rows in which a peer is faster."""
 
 
 @dataclass(frozen=True)
@@ -145,6 +159,18 @@ class Row(Contest):
     """The hardware and software that were measured."""
     costs: Mapping[str, Mapping[str, float]] = field(default_factory=dict, kw_only=True)
     """Each contender's `Prepared.costs`."""
+    traffic: int = field(default=0, kw_only=True)
+    limits: Mapping[str, Timing] = field(default_factory=dict, kw_only=True)
+
+    def share_of(self, limit: str) -> float | None:
+        """The part of that limit's speed which ours reaches, if both were timed."""
+        ours = self.best(Role.OURS)
+        return self.limits[limit].seconds / ours if ours and limit in self.limits else None
+
+    @property
+    def binding_limit(self) -> str:
+        """The name of the one that takes longest, or "" if there is none."""
+        return max(self.limits, key=lambda name: self.limits[name].seconds, default="")
 
 
 class MismatchError(Exception):
@@ -152,9 +178,14 @@ class MismatchError(Exception):
 
 
 def measure(
-    benchmark: Benchmark[InputsT], case: Case[InputsT], threads: int, seconds: float, setup: str
+    benchmark: Benchmark[InputsT],
+    case: Case[InputsT],
+    threads: int,
+    seconds: float,
+    setup: str,
+    limits: Mapping[str, Run],
 ) -> Row:
-    """Times every contender on one case, for about `seconds` each."""
+    """Times every contender on one case, for about `seconds` each, and the limits between them."""
     inputs = case.make_inputs()
     roles = {contender.name: contender.role for contender in benchmark.contenders}
     prepared = {c.name: p for c in benchmark.contenders if (p := c.prepare(inputs, threads))}
@@ -166,7 +197,7 @@ def measure(
 
     slow = [c.name for c in benchmark.contenders if c.slow and c.name in runs]
     quick = {name: run for name, run in runs.items() if name not in slow}
-    samples = sample(quick, seconds * benchmark.time_share)
+    samples = sample(quick, seconds * benchmark.time_share, limits)
     for name in slow:
         wait_until_idle()
         samples[name] = take_turn(runs[name], 1, warm_up=False)
@@ -174,7 +205,16 @@ def measure(
     timings = {name: Timing.of(roles[name], samples[name]) for name in runs}
     costs = {name: ready.costs() for name, ready in prepared.items() if ready.costs}
     return Row(
-        benchmark.name, case.name, threads, case.flops, scratch, timings, setup=setup, costs=costs
+        benchmark.name,
+        case.name,
+        threads,
+        case.flops,
+        scratch,
+        timings,
+        setup=setup,
+        costs=costs,
+        traffic=case.traffic,
+        limits={name: Timing.of(Role.LIMIT, samples[name]) for name in limits},
     )
 
 
@@ -193,17 +233,23 @@ def require_agreement(outputs: Mapping[str, Any], tolerance: float, case: str) -
             )
 
 
-def sample(runs: Mapping[str, Run], seconds: float) -> dict[str, list[float]]:
+def sample(
+    runs: Mapping[str, Run], seconds: float, limits: Mapping[str, Run]
+) -> dict[str, list[float]]:
     """Times calls in interleaved rounds, so that a busy spell on the machine hits everyone."""
-    estimates = {name: take_turn(run, 1, warm_up=False)[0] for name, run in runs.items()}
-    samples: dict[str, list[float]] = {name: [] for name in runs}
+    everyone = {**limits, **runs}
+    estimates = {name: _time_call(run) for name, run in everyone.items()}
+    samples: dict[str, list[float]] = {name: [] for name in everyone}
+    idle = False
     for index in range(MAX_ROUNDS):
-        for name, run in runs.items():
-            rounds, calls = plan(estimates[name], seconds)
+        for name, run in everyone.items():
+            rounds, calls = plan(estimates[name], seconds * (LIMIT_SHARE if name in limits else 1))
             if index in rounds:
-                wait_until_idle()
+                if not idle:
+                    wait_until_idle()
                 warm_up = estimates[name] < ALWAYS_WARM_SECONDS
                 samples[name] += take_turn(run, calls, warm_up=warm_up)
+                idle = name in limits  # Their threads end with their turn.
     return samples
 
 
@@ -219,7 +265,7 @@ def take_turn(run: Run, calls: int, *, warm_up: bool) -> list[float]:
 def plan(call_seconds: float, seconds: float) -> tuple[set[int], int]:
     """Spreads `seconds` over the rounds: those to take part in, and the timed calls in each."""
     affordable = int(seconds / call_seconds)
-    rounds = min(max(affordable // 2, MIN_ROUNDS), MAX_ROUNDS)
+    rounds = min(max(min(affordable // 2, int(seconds / MIN_ROUND_SECONDS)), MIN_ROUNDS), MAX_ROUNDS)
     calls = min(max(affordable // rounds - 1, 1), MAX_CALLS_PER_ROUND)
     return {(2 * i + 1) * MAX_ROUNDS // (2 * rounds) for i in range(rounds)}, calls
 

@@ -78,6 +78,11 @@ def onnxruntime_node(
     return Prepared(run)
 
 
+def onnx_window(stride: int, padding: int, dilation: int) -> dict[str, Any]:
+    """The attributes of a convolution that is the same along both axes."""
+    return {"strides": [stride] * 2, "pads": [padding] * 4, "dilations": [dilation] * 2}
+
+
 def openvino_node(
     build: Callable[..., Any], *, inputs: Arrays, output: NDArray[np.float32], threads: int
 ) -> Prepared:

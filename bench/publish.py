@@ -42,9 +42,9 @@ def update_page(docs: Path, benchmark: Benchmark[Any], rows: Sequence[Row]) -> N
     path.write_text(f"{before}{begin}\n\n{_block(benchmark, rows)}\n\n{end}{after}", "utf-8")
 
 
-def has_chart(rows: Sequence[Row]) -> bool:
-    """Whether there is anything to draw askew beside."""
-    return any(len(row.timings) > 1 for row in rows)
+def has_chart(benchmark: Benchmark[Any], rows: Sequence[Row]) -> bool:
+    """Whether there is anything to draw askew beside, in a table that is shown whole."""
+    return not benchmark.only_losses and any(len(row.timings) > 1 for row in rows)
 
 
 def chart_path(benchmark: Benchmark[Any]) -> str:
@@ -53,23 +53,30 @@ def chart_path(benchmark: Benchmark[Any]) -> str:
 
 
 def _block(benchmark: Benchmark[Any], rows: Sequence[Row]) -> str:
-    comparison = [
-        f"![{benchmark.title}: askew beside its peers]({chart_path(benchmark)})",
-        "\n".join(f"- {sentence}" for sentence in table.summary(rows)),
-    ]
-    paragraphs = [*(comparison if has_chart(rows) else []), table.markdown(rows), table.LEGEND]
+    paragraphs = []
+    if has_chart(benchmark, rows):
+        paragraphs.append(f"![{benchmark.title}: askew beside its peers]({chart_path(benchmark)})")
+    if summary := table.summary(rows):
+        paragraphs.append("\n".join(f"- {sentence}" for sentence in summary))
+    shown = table.losses(rows) if benchmark.only_losses else rows
+    if benchmark.only_losses:
+        paragraphs.append(f"A peer is faster in {len(shown) or 'none'} of {len(rows)} rows.")
+    if shown:
+        paragraphs.append(table.markdown(shown))
+    command = f"./dev bench {'--sweep ' * benchmark.only_losses}{benchmark.name} --write"
     setups = list(dict.fromkeys(row.setup for row in rows))
     for setup in setups:
         numbers = ", ".join(str(i) for i, row in enumerate(rows, 1) if row.setup == setup)
         which = f" (rows {numbers})" if len(setups) > 1 else ""
-        paragraphs.append(f"Measured by `./dev bench {benchmark.name} --write`{which} on {setup}.")
+        paragraphs.append(f"Measured by `{command}`{which} on {setup}.")
     return "\n\n".join(paragraphs)
 
 
 def _parse_row(line: str) -> Row:
     fields = json.loads(line)
-    fields["timings"] = {
-        name: Timing(Role(timing["role"]), timing["seconds"], timing["spread"])
-        for name, timing in fields["timings"].items()
-    }
+    for key in ("timings", "limits"):
+        fields[key] = {
+            name: Timing(Role(timing["role"]), timing["seconds"], timing["spread"])
+            for name, timing in fields.get(key, {}).items()
+        }
     return Row(**fields)

@@ -5,11 +5,8 @@ from collections.abc import Sequence
 
 from bench.harness import Contest, Role, Row
 
-LEGEND = (
-    "Times are medians in milliseconds, ± half the interquartile range. "
-    "*Speed-up* is the fastest peer's time over askew's. *Over floor* is askew's time over the "
-    "floor's. *GFLOPS* and *scratch* are askew's."
-)
+LONG_CALL_SECONDS = 5e-3
+"""From here on, waking a thread costs a call next to nothing."""
 
 
 def cells(row: Row) -> dict[str, str]:
@@ -23,6 +20,10 @@ def cells(row: Row) -> dict[str, str]:
         text["over floor"] = f"{over_floor:.2f}"
     if row.flops and (ours := row.best(Role.OURS)):
         text["GFLOPS"] = f"{row.flops / ours / 1e9:.1f}"
+    elif row.traffic and (ours := row.best(Role.OURS)):
+        text["GB/s"] = f"{row.traffic / ours / 1e9:.1f}"
+    if share := row.share_of(row.binding_limit):
+        text["of limit"] = f"{share:.0%} {row.binding_limit}"
     if row.scratch_bytes is not None:
         text["scratch MB"] = f"{row.scratch_bytes / 1e6:.2f}"
     return text | _cost_cells(row)
@@ -33,7 +34,7 @@ def _cost_cells(row: Row) -> dict[str, str]:
     for cost in next(iter(row.costs.values()), ()):
         least: dict[Role, float] = {}
         for name, costs in row.costs.items():
-            text[f"{name} {cost}"] = f"{costs[cost]:.0f}"
+            text[f"{name} {cost}" if len(row.costs) > 1 else cost] = f"{costs[cost]:.0f}"
             role = row.timings[name].role
             least[role] = min(costs[cost], least.get(role, costs[cost]))
         if Role.PEER in least and Role.OURS in least:
@@ -77,7 +78,32 @@ def summary(rows: Sequence[Row]) -> list[str]:
             claims.append(f"{mean:.2f} times the floor's time (highest {max(ratios):.2f})")
         if claims:
             sentences.append(f"{threads_label(threads)}, geometric mean: {', '.join(claims)}.")
+        if shares := list(scaling(rows, threads).values()):
+            sentences.append(
+                f"{threads_label(threads)} against 1, on calls over {LONG_CALL_SECONDS * 1e3:g} ms: "
+                f"{statistics.geometric_mean(shares):.0%} of the limit's own gain "
+                f"(lowest {min(shares):.0%})."
+            )
     return sentences
+
+
+def scaling(rows: Sequence[Row], threads: int) -> dict[str, float]:
+    """For each long case, our gain from so many threads over that of the limit that binds one."""
+    alone = {row.case: row for row in rows if row.threads == 1}
+    shares = {}
+    for row in rows:
+        one = alone.get(row.case)
+        if row.threads != threads or one is None or one is row:
+            continue
+        before, after = (each.share_of(one.binding_limit) for each in (one, row))
+        if before and after and (one.best(Role.OURS) or 0) > LONG_CALL_SECONDS:
+            shares[row.case] = after / before
+    return shares
+
+
+def losses(rows: Sequence[Row]) -> list[Row]:
+    """Those in which a peer is faster."""
+    return [row for row in rows if round(row.ratio(Role.PEER, Role.OURS) or 1, 2) < 1]
 
 
 def threads_label(threads: int) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,14 @@ from bench import peers
 from bench.harness import Benchmark, Contender, Prepared, Role
 
 
+def mark_others(**counts: int) -> str:
+    """Such as " n4 s2", for those that are not 1."""
+    return "".join(f" {letter}{count}" for letter, count in counts.items() if count != 1)
+
+
 @dataclass(frozen=True)
 class Layer:
-    """A layer with a bias over one square image, padded by half its kernel."""
+    """A layer with a bias over square images, padded by half its kernel."""
 
     model: str
     channels: int
@@ -24,18 +29,27 @@ class Layer:
     stride: int = 1
     groups: int = 1
     layout: Literal["NCHW", "NHWC"] = "NCHW"
+    batch: int = 1
+    dilation: int = 1
+    magnitude: float = 1
+    """Of the input."""
 
     @property
     def name(self) -> str:
         """Such as "ResNet-50 128-128 56x56 k3 s2 NCHW"."""
         sizes = f"{self.channels}-{self.output_channels} {self.size}x{self.size} k{self.kernel}"
-        stride = f" s{self.stride}" if self.stride > 1 else ""
-        return f"{self.model} {sizes}{stride} {self.layout}"
+        marks = mark_others(n=self.batch, s=self.stride, d=self.dilation)
+        return f"{self.model} {sizes}{marks} {self.layout}"
 
     @property
     def padding(self) -> int:
         """On each side."""
-        return self.kernel // 2
+        return self.kernel // 2 * self.dilation
+
+    @property
+    def window(self) -> dict[str, Any]:
+        """As askew and PyTorch name it."""
+        return {"stride": self.stride, "padding": self.padding, "dilation": self.dilation}
 
     @property
     def weight_shape(self) -> tuple[int, int, int, int]:
@@ -50,11 +64,19 @@ class Layer:
     @property
     def flops(self) -> int:
         """Padding included."""
-        return 2 * self.output_size**2 * math.prod(self.weight_shape)
+        return 2 * self.batch * self.output_size**2 * math.prod(self.weight_shape)
+
+    @property
+    def traffic(self) -> int:
+        """Without the rows that a stride skips."""
+        rows = min(self.size, self.kernel * self.output_size)
+        image = self.channels * rows * self.size + self.output_channels * self.output_size**2
+        return 4 * (self.batch * image + math.prod(self.weight_shape))
 
     def shape(self, channels: int, size: int) -> tuple[int, int, int, int]:
         """Of a map in this layer's layout."""
-        return (1, channels, size, size) if self.layout == "NCHW" else (1, size, size, channels)
+        image = (channels, size, size) if self.layout == "NCHW" else (size, size, channels)
+        return (self.batch, *image)
 
     def as_nchw(self, array: NDArray[np.float32]) -> NDArray[np.float32]:
         """A view of a map in this layer's layout."""
@@ -64,9 +86,10 @@ class Layer:
         """Draws tensors that give outputs of order one."""
         random = np.random.default_rng(0)
         deviation = 1 / math.sqrt(math.prod(self.weight_shape[1:]))
+        input = random.standard_normal(self.shape(self.channels, self.size), np.float32)
         return Inputs(
             layer=self,
-            input=random.standard_normal(self.shape(self.channels, self.size), np.float32),
+            input=input * np.float32(self.magnitude),
             weight=random.standard_normal(self.weight_shape, np.float32) * deviation,
             bias=random.standard_normal(self.output_channels, np.float32),
         )
@@ -91,11 +114,12 @@ def _depthwise(channels: int, size: int, stride: int = 1) -> Layer:
     return Layer("MobileNetV2", channels, channels, size, 3, stride, groups=channels)
 
 
-def _in_both_layouts(*layers: Layer) -> list[Layer]:
+def in_both_layouts(*layers: Layer) -> list[Layer]:
+    """The planar ones, and then the same channels-last."""
     return [*layers, *(replace(layer, layout="NHWC") for layer in layers)]
 
 
-DENSE_LAYERS = _in_both_layouts(
+DENSE_LAYERS = in_both_layouts(
     Layer("ResNet-50", 3, 64, 224, 7, stride=2),
     Layer("ResNet-50", 64, 64, 56, 3),
     Layer("ResNet-50", 64, 256, 56, 1),
@@ -110,7 +134,7 @@ DENSE_LAYERS = _in_both_layouts(
     Layer("MobileNetV2", 96, 576, 14, 1),
 )
 
-DEPTHWISE_LAYERS = _in_both_layouts(
+DEPTHWISE_LAYERS = in_both_layouts(
     _depthwise(32, 112),
     _depthwise(96, 112, stride=2),
     _depthwise(144, 56),
@@ -126,8 +150,7 @@ def _askew(data: Inputs, threads: int) -> Prepared:
     conv = askew.Conv2d(
         data.weight,
         data.bias,
-        stride=layer.stride,
-        padding=layer.padding,
+        **layer.window,
         groups=layer.groups,
         layout=layer.layout,
         context=context,
@@ -141,7 +164,7 @@ def _onnxruntime(data: Inputs, threads: int) -> Prepared:
     model = peers.onnxruntime_node(
         "Conv",
         ["input", "weight", "bias"],
-        {"pads": [layer.padding] * 4, "strides": [layer.stride] * 2, "group": layer.groups},
+        peers.onnx_window(**layer.window) | {"group": layer.groups},
         inputs={"input": data.input},
         constants={"weight": data.weight, "bias": data.bias},
         output=data.new_output(),
@@ -158,7 +181,7 @@ def _torch(data: Inputs, threads: int) -> Prepared:
     if layer.layout == "NHWC":
         weight = layer.as_nchw(weight.transpose(0, 2, 3, 1).copy())
     inputs = {"input": layer.as_nchw(data.input), "weight": weight, "bias": data.bias}
-    options = {"stride": layer.stride, "padding": layer.padding, "groups": layer.groups}
+    options = layer.window | {"groups": layer.groups}
     return peers.torch_call(conv2d, options, inputs=inputs, threads=threads)
 
 

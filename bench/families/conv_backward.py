@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 import askew
 from bench import peers
+from bench.families import conv
 from bench.families.deform_conv import LAYERS, Inputs, Layer
 from bench.harness import Benchmark, Contender, Prepared, Role
 
@@ -47,12 +48,12 @@ def _torch_gradients(function: Any, inputs: peers.Arrays, threads: int) -> Prepa
 
 
 def _torch_convolution(
-    inputs: peers.Arrays, threads: int, *, stride: int, groups: int, with_input: bool
+    inputs: peers.Arrays, threads: int, layer: Layer | conv.Layer, *, with_input: bool
 ) -> Prepared:
     import torch
 
-    outputs, _, kernel, _ = inputs["weight"].shape
-    window = [stride] * 2, [kernel // 2] * 2, [1, 1]
+    outputs, groups = layer.output_channels, layer.groups
+    window = [layer.stride] * 2, [layer.padding] * 2, [layer.dilation] * 2
 
     def backward(grad_output: Any, input: Any, weight: Any) -> Any:
         transposed, wanted = False, [with_input, True, True]
@@ -89,6 +90,11 @@ class Deformable:
         """One product for the weight's gradient, and one for the samples'."""
         return 2 * self.layer.flops
 
+    @property
+    def traffic(self) -> int:
+        """The forward pass's, and a gradient for all but the output."""
+        return 2 * self.layer.traffic - 4 * math.prod(self.layer.shape(self.layer.output_channels))
+
     def make_inputs(self) -> DeformableInputs:
         """Draws the forward pass's tensors, and a gradient of order one."""
         forward = self.layer.make_inputs()
@@ -112,7 +118,7 @@ def _askew_deformable(data: DeformableInputs, threads: int) -> Prepared:
             askew.deform_conv2d_backward(
                 data.grad_output,
                 *tensors,
-                padding=forward.layer.padding,
+                **forward.layer.window,
                 mask=forward.mask,
                 out=out,
                 context=context,
@@ -127,8 +133,9 @@ def _torchvision(data: DeformableInputs, threads: int) -> Prepared:
     import torchvision  # noqa: F401  (It registers the operator.)
 
     layer = data.forward.layer
-    stride, dilation, groups, masked = (1, 1), (1, 1), 1, True
-    options = *stride, layer.padding, layer.padding, *dilation, groups, layer.offset_groups, masked
+    window = *[layer.stride] * 2, *[layer.padding] * 2, *[layer.dilation] * 2
+    masked = True
+    options = *window, layer.groups, layer.offset_groups, masked
 
     def backward(grad: Any, input: Any, weight: Any, offset: Any, mask: Any, bias: Any) -> Any:
         input, weight, offset, mask, bias = torch.ops.torchvision._deform_conv2d_backward(
@@ -144,68 +151,53 @@ def _torchvision(data: DeformableInputs, threads: int) -> Prepared:
 def _dense(data: DeformableInputs, threads: int) -> Prepared:
     forward = data.forward
     inputs = {"grad_output": data.grad_output, "input": forward.input, "weight": forward.weight}
-    return _torch_convolution(inputs, threads, stride=1, groups=1, with_input=True)
+    return _torch_convolution(inputs, threads, forward.layer, with_input=True)
 
 
 @dataclass(frozen=True)
 class OrdinaryInputs:
     """The tensors that both contenders share."""
 
-    layer: "Ordinary"
+    layer: conv.Layer
     arrays: peers.Arrays
 
 
 @dataclass(frozen=True)
 class Ordinary:
-    """An ordinary convolution of square images, padded by half its kernel."""
+    """An ordinary layer, whose weight's gradient costs what its forward pass does."""
 
-    model: str
-    channels: int
-    output_channels: int
-    size: int
-    kernel: int
-    stride: int = 1
-    groups: int = 1
-    batch: int = 8
+    layer: conv.Layer
 
     @property
     def name(self) -> str:
-        """Such as "ResNet-50 64-64 56x56 k3"."""
-        sizes = f"{self.channels}-{self.output_channels} {self.size}x{self.size} k{self.kernel}"
-        stride = f" s{self.stride}" if self.stride > 1 else ""
-        groups = f" g{self.groups}" if self.groups > 1 else ""
-        return f"{self.model} {sizes}{stride}{groups}"
-
-    @property
-    def shapes(self) -> dict[str, tuple[int, int, int, int]]:
-        """Of the tensors."""
-        side = math.ceil(self.size / self.stride)
-        inputs = self.channels // self.groups
-        return {
-            "grad_output": (self.batch, self.output_channels, side, side),
-            "input": (self.batch, self.channels, self.size, self.size),
-            "weight": (self.output_channels, inputs, self.kernel, self.kernel),
-        }
+        """The layer's."""
+        return self.layer.name
 
     @property
     def flops(self) -> int:
-        """Those of the forward pass."""
-        return 2 * math.prod(self.shapes["grad_output"]) * math.prod(self.shapes["weight"][1:])
+        """The layer's."""
+        return self.layer.flops
+
+    @property
+    def traffic(self) -> int:
+        """The layer's."""
+        return self.layer.traffic
 
     def make_inputs(self) -> OrdinaryInputs:
         """Draws tensors of order one."""
-        random = np.random.default_rng(0)
-        shapes = self.shapes.items()
-        return OrdinaryInputs(self, {n: random.standard_normal(s, np.float32) for n, s in shapes})
+        forward = self.layer.make_inputs()
+        gradient = np.random.default_rng(1).standard_normal(forward.new_output().shape, np.float32)
+        arrays = {"grad_output": gradient, "input": forward.input, "weight": forward.weight}
+        return OrdinaryInputs(self.layer, arrays)
 
 
 ORDINARY_LAYERS = (
-    Ordinary("ResNet-50", 3, 64, 224, 7, stride=2),
-    Ordinary("ResNet-50", 64, 64, 56, 3),
-    Ordinary("ResNet-50", 512, 128, 28, 1),
-    Ordinary("ResNet-50", 512, 512, 7, 3),
-    Ordinary("ResNeXt-50", 128, 128, 56, 3, groups=32),
-    Ordinary("MobileNetV2", 144, 144, 56, 3, groups=144),
+    conv.Layer("ResNet-50", 3, 64, 224, 7, stride=2),
+    conv.Layer("ResNet-50", 64, 64, 56, 3),
+    conv.Layer("ResNet-50", 512, 128, 28, 1),
+    conv.Layer("ResNet-50", 512, 512, 7, 3),
+    conv.Layer("ResNeXt-50 32 groups", 128, 128, 56, 3, groups=32),
+    conv.Layer("MobileNetV2 depthwise", 144, 144, 56, 3, groups=144),
 )
 
 
@@ -221,8 +213,7 @@ def _askew_ordinary(data: OrdinaryInputs, threads: int) -> Prepared:
             arrays["input"],
             arrays["weight"],
             bias,
-            stride=layer.stride,
-            padding=layer.kernel // 2,
+            **layer.window,
             groups=layer.groups,
             only=("weight", "bias"),
             out=out,
@@ -234,10 +225,7 @@ def _askew_ordinary(data: OrdinaryInputs, threads: int) -> Prepared:
 
 
 def _torch_ordinary(data: OrdinaryInputs, threads: int) -> Prepared:
-    layer = data.layer
-    return _torch_convolution(
-        data.arrays, threads, stride=layer.stride, groups=layer.groups, with_input=False
-    )
+    return _torch_convolution(data.arrays, threads, data.layer, with_input=False)
 
 
 BENCHMARKS: list[Benchmark[Any]] = [
@@ -255,7 +243,7 @@ BENCHMARKS: list[Benchmark[Any]] = [
     Benchmark(
         name="weight_gradients",
         title="Weight and bias gradients of an ordinary convolution, float32",
-        cases=ORDINARY_LAYERS,
+        cases=[Ordinary(replace(layer, batch=8)) for layer in ORDINARY_LAYERS],
         contenders=[
             Contender("askew", Role.OURS, "askew", _askew_ordinary),
             Contender("PyTorch", Role.PEER, "torch", _torch_ordinary),

@@ -3,9 +3,6 @@
 import ctypes
 import functools
 import math
-import os
-import subprocess
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import askew
-from bench import peers
+from bench import native, peers
 from bench.guests import geometry as guests
 from bench.harness import Benchmark, Contender, Prepared, Role
 from bench.host import MMCV
@@ -52,6 +49,11 @@ class Pairs:
         """Such as "1000x1000 spread"."""
         return f"{self.count}x{self.count} {'all overlap' if self.piled else 'spread'}"
 
+    @property
+    def traffic(self) -> int:
+        """The matrix."""
+        return 4 * self.count**2
+
     def make_inputs(self) -> tuple[Array, Array]:
         """Centres that are less than 10 apart make every pair overlap."""
         field = 7 if self.piled else 1024
@@ -85,7 +87,7 @@ class Scene:
     """Boxes on which libraries that differ in their rules agree."""
 
     count: int
-    flops = 0
+    flops = traffic = 0
 
     @property
     def name(self) -> str:
@@ -113,7 +115,7 @@ class Survey:
 
     count: int
     kind: Literal["boxes", "mixed sizes", "probiou", "probiou mixed sizes", "quads"]
-    flops = 0
+    flops = traffic = 0
 
     @property
     def name(self) -> str:
@@ -161,6 +163,11 @@ class Map:
         """Such as "8x256x256"."""
         return "x".join(map(str, self.shape))
 
+    @property
+    def traffic(self) -> int:
+        """Five numbers in, and eight out."""
+        return 4 * (5 + 8) * math.prod(self.shape)
+
     def make_inputs(self) -> Array:
         """Channels last."""
         low, high = [5, 5, 5, 5, -math.pi], [45, 45, 45, 45, math.pi]
@@ -174,13 +181,7 @@ def _askew_corners(rrects: Array, threads: int) -> Prepared:
 
 @functools.cache
 def _plain_loop() -> Any:
-    with tempfile.TemporaryDirectory() as folder:
-        source, library = Path(__file__).with_name("plain_corners.c"), f"{folder}/plain.so"
-        compiler = os.environ.get("CC", "cc")
-        subprocess.run(
-            [compiler, "-O3", "-shared", "-fPIC", source, "-o", library, "-lm"], check=True
-        )
-        loop = ctypes.CDLL(library).plain_corners
+    loop = native.load(Path(__file__).with_name("plain_corners.c"), "-lm").plain_corners
     loop.argtypes = [ctypes.c_void_p, *[ctypes.c_int64] * 3, ctypes.c_float, ctypes.c_void_p]
     return loop
 
@@ -208,6 +209,11 @@ class Clouds:
     def name(self) -> str:
         """Such as "1000 sets of 100"."""
         return f"{self.sets} set{'s' * (self.sets > 1)} of {self.points}"
+
+    @property
+    def traffic(self) -> int:
+        """The points."""
+        return 8 * self.sets * self.points
 
     def make_inputs(self) -> Array:
         """`[sets, points, 2]`."""

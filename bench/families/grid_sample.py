@@ -1,8 +1,8 @@
 """Bilinear sampling at a grid's points, on an image and on a detector's features."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,25 +11,32 @@ import askew
 from bench import peers
 from bench.harness import Benchmark, Contender, Prepared, Role
 
-Inputs = dict[str, NDArray[np.float32]]
-
-
 @dataclass(frozen=True)
 class Sampling:
-    """Planar float32 input, with zeros outside."""
+    """Planar float32 input."""
 
     name: str
     input: tuple[int, int, int, int]
     grid: tuple[int, int]
     smooth: bool
     """A flow that bends the picture by up to 2%, or else points all over it and a little beyond."""
+    padding: Literal["zeros", "border", "reflection"] = "zeros"
+    backward: bool = False
 
     @property
     def flops(self) -> int:
-        """Those of the four taps."""
-        return 8 * math.prod(self.input[:2]) * math.prod(self.grid)
+        """Those of the four taps. Going backward, once for the image and once for the grid."""
+        return 8 * math.prod(self.input[:2]) * math.prod(self.grid) * (1 + self.backward)
 
-    def make_inputs(self) -> Inputs:
+    @property
+    def traffic(self) -> int:
+        """Few points leave most of the input unread, but its gradient is written whole."""
+        points = self.input[0] * math.prod(self.grid)
+        outputs, pixels = points * self.input[1], math.prod(self.input)
+        forward = 2 * points + outputs + min(pixels, 4 * outputs)
+        return 4 * (forward + (2 * points + pixels) * self.backward)
+
+    def make_inputs(self) -> "Inputs":
         """Draws noise, and the grid."""
         random = np.random.default_rng(0)
         shape = (self.input[0], *self.grid, 2)
@@ -39,18 +46,27 @@ class Sampling:
             grid[:] = np.stack([x + 0.04 * np.sin(5 * y), y + 0.04 * np.cos(7 * x)], -1)
         inputs = {"input": random.random(self.input), "grid": grid}
         inputs["grad_output"] = random.random((*self.input[:2], *self.grid))
-        return {name: array.astype(np.float32) for name, array in inputs.items()}
+        return Inputs(self, {name: array.astype(np.float32) for name, array in inputs.items()})
 
 
-def _operands(data: Inputs) -> Inputs:
-    return {"input": data["input"], "grid": data["grid"]}
+@dataclass(frozen=True)
+class Inputs:
+    """What all contenders share."""
+
+    case: Sampling
+    arrays: dict[str, NDArray[np.float32]]
+
+    @property
+    def operands(self) -> peers.Arrays:
+        """Those of the forward pass."""
+        return {name: self.arrays[name] for name in ("input", "grid")}
 
 
 def _askew(data: Inputs, threads: int) -> Prepared:
-    context, output = askew.Context(threads), np.full_like(data["grad_output"], np.nan)
-    input, grid = data["input"], data["grid"]
+    context, output = askew.Context(threads), np.full_like(data.arrays["grad_output"], np.nan)
+    input, grid = data.arrays["input"], data.arrays["grid"]
     return Prepared(
-        lambda: askew.grid_sample(input, grid, out=output, context=context),
+        lambda: askew.grid_sample(input, grid, "bilinear", data.case.padding, out=output, context=context),
         lambda: context.scratch_peak,
     )
 
@@ -58,26 +74,26 @@ def _askew(data: Inputs, threads: int) -> Prepared:
 def _torch(data: Inputs, threads: int) -> Prepared:
     from torch.nn.functional import grid_sample
 
-    options = {"align_corners": False}
-    return peers.torch_call(grid_sample, options, inputs=_operands(data), threads=threads)
+    options = {"align_corners": False, "padding_mode": data.case.padding}
+    return peers.torch_call(grid_sample, options, inputs=data.operands, threads=threads)
 
 
 def _onnxruntime(data: Inputs, threads: int) -> Prepared:
     return peers.onnxruntime_node(
         "GridSample",
         ["input", "grid"],
-        {},
-        inputs=_operands(data),
+        {"padding_mode": data.case.padding},
+        inputs=data.operands,
         constants={},
-        output=np.empty_like(data["grad_output"]),
+        output=np.empty_like(data.arrays["grad_output"]),
         threads=threads,
     )
 
 
 def _askew_backward(data: Inputs, threads: int) -> Prepared:
     context = askew.Context(threads)
-    arguments = data["grad_output"], data["input"], data["grid"]
-    gradients = np.full_like(data["input"], np.nan), np.empty_like(data["grid"])
+    arguments = data.arrays["grad_output"], data.arrays["input"], data.arrays["grid"]
+    gradients = np.full_like(data.arrays["input"], np.nan), np.empty_like(data.arrays["grid"])
     return Prepared(
         lambda: askew.grid_sample_backward(*arguments, out=gradients, context=context).input,
         lambda: context.scratch_peak,
@@ -85,7 +101,7 @@ def _askew_backward(data: Inputs, threads: int) -> Prepared:
 
 
 def _torch_backward(data: Inputs, threads: int) -> Prepared:
-    return peers.torch_grid_sample_backward(data, align_corners=False, threads=threads)
+    return peers.torch_grid_sample_backward(data.arrays, align_corners=False, threads=threads)
 
 
 CASES = [
@@ -109,7 +125,7 @@ BENCHMARKS: list[Benchmark[Any]] = [
     Benchmark(
         name="grid_sample_backward",
         title="Gradients of bilinear grid_sample, float32",
-        cases=CASES,
+        cases=[replace(case, backward=True) for case in CASES],
         contenders=[
             Contender("askew", Role.OURS, "askew", _askew_backward),
             Contender("PyTorch", Role.PEER, "torch", _torch_backward),

@@ -28,6 +28,11 @@ class Page:
         """The row's label."""
         return f"{self.rows * self.columns} lines, {self.height}x{self.width}"
 
+    @property
+    def traffic(self) -> int:
+        """The map."""
+        return 4 * self.height * self.width
+
     def make_inputs(self) -> Map:
         """Draws the map."""
         random = np.random.default_rng(0)
@@ -55,6 +60,11 @@ class Pattern:
     def name(self) -> str:
         """The row's label."""
         return f"{self.kind} {self.side}x{self.side}"
+
+    @property
+    def traffic(self) -> int:
+        """The map."""
+        return 4 * self.side**2
 
     def make_inputs(self) -> Map:
         """Draws the map. The noise lights a tenth of it, which dilates to the most regions."""

@@ -20,7 +20,7 @@ class Model:
     family: str
     build: Callable[[Sequence[int]], bytes]
     input_shape: tuple[int, int, int, int]
-    flops: int = 0
+    flops = traffic = 0
 
     @property
     def name(self) -> str:

@@ -64,6 +64,12 @@ class Layer:
         return math.prod(self.output_shape) * math.prod([self.kernel] * len(self.size) * pools)
 
     @property
+    def traffic(self) -> int:
+        """A maximum's gradient also reads the input."""
+        inputs = 2 if self.backward and self.operator == "max" else 1
+        return 4 * (inputs * math.prod(self.input_shape) + math.prod(self.output_shape))
+
+    @property
     def input_shape(self) -> tuple[int, ...]:
         """Of the forward call."""
         return self._shape(self.size)
@@ -136,7 +142,8 @@ class Inputs:
         return np.full_like(self.input if self.layer.backward else self.gradient, np.nan)
 
 
-def _in_both_layouts(*layers: Layer) -> list[Layer]:
+def in_both_layouts(*layers: Layer) -> list[Layer]:
+    """Each planar, and then channels-last."""
     return [replace(layer, channels_last=last) for layer in layers for last in (False, True)]
 
 
@@ -145,14 +152,14 @@ _SHORTCUT = Layer("ResNet-50-D", "avg", 256, (56, 56), 2, 2)
 _PYRAMID = Layer("ResNet-50 FPN", "upsample", 256, (25, 42), 2)
 _COLUMNS = Layer("ResNet-50", "im2col", 64, (56, 56), 3, 1, 1)
 
-POOLING = _in_both_layouts(
+POOLING = in_both_layouts(
     _STEM,
     _SHORTCUT,
     Layer("ResNet-50", "avg", 2048, (7, 7), 7),
     Layer("MobileNetV2", "avg", 1280, (7, 7), 7),
     Layer("3D ResNet", "max", 64, (16, 56, 56), 3, 2, 1),
 )
-UPSAMPLING = _in_both_layouts(
+UPSAMPLING = in_both_layouts(
     _PYRAMID,
     Layer("MobileNetV2 U-Net", "upsample", 96, (14, 14), 4),
     Layer("3D U-Net", "upsample", 64, (8, 28, 28), 2),

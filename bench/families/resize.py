@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import math
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,11 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 import askew
-from bench import peers
+from bench import native, peers
 from bench.harness import Benchmark, Contender, Prepared, Role
 
 ROOT = Path(__file__).parents[2]
-SIZES = {"224": (224, 224), "400p": (400, 700), "720p": (720, 1280), "1080p": (1080, 1920)}
+SIZES = {
+    "224": (224, 224),
+    "270p": (270, 480),
+    "400p": (400, 700),
+    "720p": (720, 1280),
+    "1080p": (1080, 1920),
+    "2048": (2048, 2048),
+    "4K": (2160, 3840),
+}
 FILTERS: tuple[Literal["nearest", "linear", "cubic"], ...] = ("nearest", "linear", "cubic")
 _OPENCV = "opencv-python-headless"
 
@@ -37,6 +46,14 @@ class Scaling:
         """Such as "1080p-400p uint8 c3 linear antialias"."""
         name = f"{self.before}-{self.after} {self.dtype} c{self.channels} {self.interpolation}"
         return name + " antialias" * self.antialias
+
+    @property
+    def traffic(self) -> int:
+        """The output, and the rows of the input that have a weight."""
+        (height, width), after = SIZES[self.before], SIZES[self.after]
+        taps = height if self.antialias else 2 ** FILTERS.index(self.interpolation)
+        pixels = min(height, taps * after[0]) * width + math.prod(after)
+        return pixels * self.channels * np.dtype(self.dtype).itemsize
 
     def make_inputs(self) -> "Frame":
         """Draws gentle waves, on which the peers' different cubics and ties agree closely.
@@ -133,30 +150,17 @@ def _crate_peer(threads: int) -> Any:
     return _crate().peer_new(threads)
 
 
-class _CrateRun:
-    """The crate times itself, on the threads of its pool."""
-
-    def __init__(self, data: Frame, threads: int) -> None:
-        self._data, self._output, self._peer = data, data.new_output(), _crate_peer(threads)
-
-    def __call__(self) -> NDArray[Any]:
-        self.take_turn(1, warm_up=False)
-        return self._output
-
-    def take_turn(self, calls: int, *, warm_up: bool) -> list[float]:
-        """As the harness's function of this name."""
-        case, seconds = self._data.case, (ctypes.c_double * (calls + warm_up))()
-        images = [_Image(a.ctypes.data, *a.shape[:2]) for a in (self._data.photo, self._output)]
-        kind = case.channels, case.dtype == "float32", FILTERS.index(case.interpolation)
-        if not _crate().peer_resize(
-            self._peer, *images, *kind, case.antialias, len(seconds), seconds
-        ):
-            raise RuntimeError(f"fast_image_resize refused {case.name}")
-        return list(seconds)[warm_up:]
-
-
 def _fast_image_resize(data: Frame, threads: int) -> Prepared:
-    return Prepared(_CrateRun(data, threads))
+    """The crate times itself, on the threads of its pool."""
+    case, output = data.case, data.new_output()
+    images = [_Image(a.ctypes.data, *a.shape[:2]) for a in (data.photo, output)]
+    kind = case.channels, case.dtype == "float32", FILTERS.index(case.interpolation), case.antialias
+
+    def time(calls: int, seconds: Any) -> None:
+        if not _crate().peer_resize(_crate_peer(threads), *images, *kind, calls, seconds):
+            raise RuntimeError(f"fast_image_resize refused {case.name}")
+
+    return Prepared(native.TimedRun(time, output))
 
 
 @dataclass(frozen=True)
@@ -171,6 +175,12 @@ class Letterbox:
     def name(self) -> str:
         """Such as "1080p to 640"."""
         return f"{self.frame} to {self.side}"
+
+    @property
+    def traffic(self) -> int:
+        """The output, and two of the frame's rows for each of the picture's."""
+        height, width = SIZES[self.frame]
+        return 3 * (min(height, 2 * height * self.side // width) * width + 4 * self.side**2)
 
     def make_inputs(self) -> tuple[NDArray[np.uint8], int]:
         """Draws noise."""

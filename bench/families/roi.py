@@ -40,6 +40,7 @@ class Head:
         samples = f" n{self.samples}" if self.samples else ""
         classes = f" Q{self.classes}" if self.classes > 1 else ""
         sizes = f"{'x'.join(map(str, self.shape))} K{self.boxes}{samples}{classes}"
+        sizes += f" of {self.batch}" * (self.batch > 1)
         return f"{self.operator}{'_backward' if self.backward else ''} {sizes}"
 
     @property
@@ -51,6 +52,12 @@ class Head:
     def flops(self) -> int:
         """Those of four taps a sample, counting 2x2 samples where their number varies."""
         return 8 * (self.samples or 2) ** 2 * math.prod(self.output_shape)
+
+    @property
+    def traffic(self) -> int:
+        """Few boxes leave most of the map unread, but its gradient is written whole."""
+        outputs, pixels = math.prod(self.output_shape), self.batch * math.prod(self.shape)
+        return 4 * (outputs + (pixels if self.backward else min(pixels, self.flops // 2)))
 
     @property
     def options(self) -> dict[str, Any]:

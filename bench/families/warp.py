@@ -15,6 +15,7 @@ from bench import peers
 from bench.harness import Benchmark, Contender, Prepared, Role
 
 Array = NDArray[Any]
+Size = tuple[int, int]
 Interpolation = Literal["nearest", "linear", "cubic"]
 
 FRAME = (1080, 1920)
@@ -30,17 +31,31 @@ MOTIONS = {
 }
 """From output to input, about the centre, in units of the image's width."""
 
+_ALL_MOTIONS = MOTIONS | {"90°": [[0, -1, 0.0002], [1, 0, 0.0001], [0, 0, 1]]}
 
-def _matrix(motion: str, height: int, width: int) -> Array:
-    to_pixels = np.array([[width, 0, (width - 1) / 2], [0, width, (height - 1) / 2], [0, 0, 1]])
-    matrix: Array = to_pixels @ np.array(MOTIONS[motion]) @ np.linalg.inv(to_pixels)
+
+def _to_pixels(height: int, width: int) -> Array:
+    return np.array([[width, 0, (width - 1) / 2], [0, width, (height - 1) / 2], [0, 0, 1]])
+
+
+def _matrix(motion: str, before: Size, after: Size) -> Array:
+    matrix: Array = _to_pixels(*before) @ _ALL_MOTIONS[motion] @ np.linalg.inv(_to_pixels(*after))
     return matrix
 
 
-def _photo(channels: int, dtype: str) -> Array:
+def _pixels_read(motion: str, before: Size, after: Size, taps: int) -> int:
+    """About how many of the input's pixels a warp reaches, from a coarse grid over them."""
+    y, x = np.meshgrid(*(np.linspace(0, side - 1, 64) for side in before), indexing="ij")
+    inverse = np.linalg.inv(_matrix(motion, before, after))
+    u, v, w = np.tensordot(inverse, np.stack([x, y, np.ones_like(x)]), 1)
+    seen = (u >= 0) & (u < w * after[1]) & (v >= 0) & (v < w * after[0])
+    return min(int(seen.mean() * math.prod(before)), taps * math.prod(after))
+
+
+def _photo(channels: int, dtype: str, size: Size = FRAME) -> Array:
     """Ripples that fade to black at the edges, where libraries differ. No timing depends on it."""
-    y, x, c = np.ogrid[: FRAME[0], : FRAME[1], :channels]
-    margin = np.minimum(np.minimum(y, FRAME[0] - 1 - y), np.minimum(x, FRAME[1] - 1 - x))
+    y, x, c = (axis.astype(np.float32) for axis in np.ogrid[: size[0], : size[1], :channels])
+    margin = np.minimum(np.minimum(y, size[0] - 1 - y), np.minimum(x, size[1] - 1 - x))
     ripples = 128 + 60 * np.sin(x / 11 + c) + 60 * np.cos(y / 13 + 2 * c)
     photo: Array = (ripples * np.clip((margin - 2) / 64, 0, 1)).astype(dtype)
     return photo
@@ -55,27 +70,47 @@ def _opencv(threads: int) -> Any:
 
 @dataclass(frozen=True)
 class Frame:
-    """One channels-last image, warped to its own size with a border of zeros."""
+    """One channels-last image, warped with a border of zeros."""
 
     interpolation: Interpolation
     dtype: str
     channels: int
     motion: str
+    size: Size = FRAME
+    zoom: float = 1
+    """The output's sides over the input's."""
+    magnitude: float = 1
+    """Of a code."""
 
     @property
     def name(self) -> str:
         """Such as "uint8 x3 mild"."""
-        return f"{self.dtype} x{self.channels} {self.motion}"
+        size = f" {self.size[0]}x{self.size[1]}" * (self.size != FRAME)
+        marks = f" zoom {self.zoom:g}" * (self.zoom != 1) + " denormal" * (self.magnitude != 1)
+        return f"{self.dtype} x{self.channels} {self.motion}{size}{marks}"
+
+    @property
+    def output_size(self) -> Size:
+        """Its height and width."""
+        return round(self.size[0] * self.zoom), round(self.size[1] * self.zoom)
 
     @property
     def flops(self) -> int:
         """A multiply and an add for each tap, whether or not it is in the image."""
-        return 2 * math.prod(FRAME) * self.channels * TAPS[self.interpolation]
+        return 2 * math.prod(self.output_size) * self.channels * TAPS[self.interpolation]
+
+    @property
+    def traffic(self) -> int:
+        """The output, and the part of the input that shows in it."""
+        read = _pixels_read(self.motion, self.size, self.output_size, TAPS[self.interpolation])
+        return (read + math.prod(self.output_size)) * self.channels * np.dtype(self.dtype).itemsize
 
     def make_inputs(self) -> "FrameInputs":
         """Draws the image."""
-        photo = _photo(self.channels, self.dtype)
-        return FrameInputs(self.interpolation, photo, _matrix(self.motion, *FRAME))
+        photo = _photo(self.channels, self.dtype, self.size)
+        photo *= photo.dtype.type(self.magnitude)
+        matrix = _matrix(self.motion, self.size, self.output_size)
+        return FrameInputs(self.interpolation, photo, matrix, self.output_size)
 
 
 @dataclass(frozen=True)
@@ -85,18 +120,23 @@ class FrameInputs:
     interpolation: Interpolation
     photo: Array
     matrix: Array
+    size: Size
+
+    def new_output(self) -> Array:
+        """One that fails the comparison unless it is written."""
+        return np.full((*self.size, self.photo.shape[2]), 255, self.photo.dtype)
 
 
 def _askew_frame(data: FrameInputs, threads: int) -> Prepared:
     context = askew.Context(threads)
     photos, matrices = data.photo[None], data.matrix[None]
-    output = np.ones_like(photos)
+    output = data.new_output()[None]
 
     def run() -> Any:
         return askew.warp_perspective(
             photos,
             matrices,
-            FRAME,
+            data.size,
             direction="output_to_input",
             interpolation=data.interpolation,
             out=output,
@@ -109,9 +149,9 @@ def _askew_frame(data: FrameInputs, threads: int) -> Prepared:
 def _opencv_frame(data: FrameInputs, threads: int) -> Prepared:
     cv2 = _opencv(threads)
     flags = getattr(cv2, f"INTER_{data.interpolation.upper()}") | cv2.WARP_INVERSE_MAP
-    output = np.ones_like(data.photo)
+    output = data.new_output()
     return Prepared(
-        lambda: cv2.warpPerspective(data.photo, data.matrix, FRAME[::-1], output, flags)
+        lambda: cv2.warpPerspective(data.photo, data.matrix, data.size[::-1], output, flags)
     )
 
 
@@ -158,6 +198,11 @@ class Lines:
     def flops(self) -> int:
         """Those of the taps, and two to normalise."""
         return 3 * self.count * self.height * self.width * (2 * TAPS["linear"] + 2)
+
+    @property
+    def traffic(self) -> int:
+        """About a byte is read for each float that is written."""
+        return 3 * self.count * self.height * self.width * (1 + 4)
 
     def make_inputs(self) -> "LinesInputs":
         """Draws boxes of about the crops' size, turns them a little and jogs their corners."""
@@ -234,10 +279,18 @@ class Batch:
         """Those of the forward, once for the image and once for each coordinate."""
         return 3 * 2 * math.prod(self.shape) * TAPS["linear"]
 
+    @property
+    def traffic(self) -> int:
+        """The input's gradient, and the parts of the input and the output's gradient that meet."""
+        size = self.shape[2:]
+        met = _pixels_read(self.motion, size, size, TAPS["linear"])
+        return 4 * math.prod(self.shape[:2]) * (math.prod(size) + 2 * met)
+
     def make_inputs(self) -> "BatchInputs":
         """Draws noise."""
         random = np.random.default_rng(0)
-        matrices = np.tile(_matrix(self.motion, *self.shape[2:]), (self.shape[0], 1, 1))
+        size = self.shape[2:]
+        matrices = np.tile(_matrix(self.motion, size, size), (self.shape[0], 1, 1))
         grad_output, input = random.random((2, *self.shape), np.float32)
         return BatchInputs(grad_output, input, matrices)
 

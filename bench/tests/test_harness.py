@@ -7,10 +7,11 @@ from itertools import groupby
 import numpy as np
 import pytest
 
-from bench import harness
+from bench import harness, limits
 from bench.__main__ import select
 from bench.families import all_benchmarks
 from bench.harness import Benchmark, Contender, MismatchError, Prepared, Role, Timing
+from bench.sweep import all_sweeps
 
 
 @dataclass
@@ -19,6 +20,7 @@ class Ramp:
 
     name: str = "ramp"
     flops: int = 4
+    traffic: int = 64
 
     def make_inputs(self):
         """Gives the ramp."""
@@ -37,7 +39,7 @@ def measure(peer):
         contender("floor", Role.FLOOR, np.negative),
     ]
     benchmark = Benchmark("double", "Doubling", [Ramp()], contenders, tolerance=1e-3)
-    return harness.measure(benchmark, Ramp(), threads=3, seconds=1e-4, setup="here")
+    return harness.measure(benchmark, Ramp(), threads=3, seconds=1e-4, setup="here", limits={})
 
 
 @pytest.fixture
@@ -79,7 +81,7 @@ def test_a_contender_that_takes_seconds_is_compared_once_and_timed_once(no_pause
 
     contenders = [Contender("peer", Role.PEER, "peer", prepare, slow=True)]
     benchmark = Benchmark("same", "Nothing", [Ramp()], contenders, tolerance=0)
-    row = harness.measure(benchmark, Ramp(), threads=1, seconds=1, setup="here")
+    row = harness.measure(benchmark, Ramp(), threads=1, seconds=1, setup="here", limits={})
     assert len(calls) == 2
     assert row.timings["peer"].spread == 0
 
@@ -87,10 +89,31 @@ def test_a_contender_that_takes_seconds_is_compared_once_and_timed_once(no_pause
 def test_rounds_interleave_and_each_begins_with_a_pause_and_an_untimed_call(monkeypatch):
     events = []
     monkeypatch.setattr(harness, "wait_until_idle", lambda: events.append("pause"))
-    samples = harness.sample({name: lambda n=name: events.append(n) for name in "ab"}, seconds=0)
+    samples = harness.sample({name: lambda n=name: events.append(n) for name in "ab"}, 0, {})
     runs = [(event, len(list(repeats))) for event, repeats in groupby(events[2:])]
     assert runs == [("pause", 1), ("a", 2), ("pause", 1), ("b", 2)] * 3
     assert [len(samples["a"]), len(samples["b"])] == [3, 3]
+
+
+def test_the_limits_take_turns_with_the_contenders(monkeypatch):
+    events = []
+    monkeypatch.setattr(harness, "wait_until_idle", lambda: events.append("pause"))
+    harness.sample({"a": lambda: events.append("a")}, 0, {"copy": lambda: events.append("copy")})
+    assert [event for event, _ in groupby(events[2:])] == ["pause", "copy", "a"] * 3
+
+
+def test_the_copy_that_is_timed_moves_every_byte():
+    run = limits.copy(traffic=2 * 1001, threads=3)
+    target = run()
+    target[:] = 0
+    assert len(run.take_turn(2, warm_up=True)) == 2
+    assert target.tolist() == [1] * 1001
+
+
+def test_every_case_has_a_name_of_its_own():
+    for benchmark in all_benchmarks() + all_sweeps():
+        names = [case.name for case in benchmark.cases]
+        assert len(set(names)) == len(names), benchmark.name
 
 
 def test_slow_contenders_get_fewer_rounds_spread_over_the_run():

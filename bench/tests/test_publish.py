@@ -1,5 +1,6 @@
 """Figures reach the docs correctly, and leave everything else there alone."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -31,6 +32,33 @@ def test_ratios_are_against_the_fastest_peer():
         "1 thread, geometric mean: 4.00 times the fastest peer's speed (lowest 2.00), "
         "4.00 times the floor's time (highest 8.00)."
     ]
+
+
+def limited(row, **seconds):
+    return replace(row, limits={name: Timing(Role.LIMIT, s, 0) for name, s in seconds.items()})
+
+
+def test_the_slower_limit_binds():
+    assert table.cells(limited(row("small", 0.008), FMA=0.002, copy=0.006))["of limit"] == "75% copy"
+
+
+def test_threads_are_judged_by_the_gain_of_the_limit_on_long_calls():
+    rows = [
+        limited(row("small", 0.002), FMA=0.001),
+        limited(row("large", 0.012), FMA=0.010, copy=0.001),
+        limited(row("small", 0.002, threads=2), FMA=0.0005),
+        limited(row("large", 0.008, threads=2), FMA=0.005, copy=0.001),
+    ]
+    assert table.scaling(rows, 2) == {"large": pytest.approx(1.5 / 2)}
+
+
+def test_a_sweep_shows_only_the_rows_that_a_peer_wins(tmp_path):
+    sweep = replace(BENCHMARK, only_losses=True)
+    publish.update_page(tmp_path, sweep, [row("small", 0.002), row("large", 0.032)])
+    page = (tmp_path / "performance.md").read_text("utf-8")
+    assert "faster in 1 of 2 rows" in page
+    assert "| large |" in page
+    assert "| small |" not in page
 
 
 def test_a_filtered_run_keeps_the_other_rows(tmp_path):

@@ -16,20 +16,21 @@ from bench.gpu.rig import Rig, Run
 from bench.harness import Role
 
 ARGUMENTS = ("input", "weight", "bias")
+BATCH = 32
+"""Enough images to fill a GPU."""
 
 
 @dataclass(frozen=True)
 class Layer(cpu.Layer):
-    """Over enough images to fill a GPU."""
+    """With the work of its gradients, if those are timed."""
 
-    batch: int = 32
     products: int = 1
     """The gradients take two."""
 
     @property
     def flops(self) -> int:
-        """Of the whole batch."""
-        return self.products * self.batch * super().flops
+        """Of all the products."""
+        return self.products * super().flops
 
     @property
     def window(self) -> dict[str, Any]:
@@ -122,7 +123,7 @@ def _benchmarks(
         return Benchmark(
             name=name + suffix,
             title=title + part,
-            cases=[Layer(**asdict(layer), products=products) for layer in layers],
+            cases=[Layer(**asdict(layer) | {"batch": BATCH}, products=products) for layer in layers],
             shrink=_shrink,
             draw=_draw,
             reference=reference,

@@ -21,16 +21,15 @@ ARGUMENTS = ("input", "offset", "weight", "bias", "mask")
 
 @dataclass(frozen=True)
 class Layer(cpu.Layer):
-    """One that may have groups."""
+    """With the work of its gradients, if those are timed."""
 
-    groups: int = 1
     products: int = 1
     """The gradients take two."""
 
     @property
     def flops(self) -> int:
         """Those of the ordinary convolution."""
-        return self.products * super().flops // self.groups
+        return self.products * super().flops
 
 
 LAYERS = [replace(Layer(**asdict(layer)), batch=batch) for batch in (1, 8) for layer in cpu.LAYERS]
@@ -56,8 +55,7 @@ def _shrink(layer: Layer) -> Layer:
 
 
 def _draw(layer: Layer, device: str) -> Tensors:
-    samples = layer.offset_groups * layer.kernel**2
-    weight_shape = (layer.output_channels, layer.channels // layer.groups, *[layer.kernel] * 2)
+    samples, weight_shape = layer.samples, layer.weight_shape
     return {
         "input": torch.randn(layer.shape(layer.channels), device=device),
         "offset": torch.randn(layer.shape(2 * samples), device=device) * cpu.OFFSET_DEVIATION,

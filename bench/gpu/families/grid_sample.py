@@ -35,7 +35,7 @@ def _shrink(case: Sampling) -> Sampling:
 
 def _draw(case: Sampling, device: str) -> Tensors:
     """No point is within a quarter of a pixel of a whole coordinate, where its gradient jumps."""
-    data = {name: torch.from_numpy(a).to(device) for name, a in case.make_inputs().items()}
+    data = {name: torch.from_numpy(a).to(device) for name, a in case.make_inputs().arrays.items()}
     size = data["grid"].new_tensor([case.input[3], case.input[2]])
     places = ((data["grid"] + 1) * size - 1) / 2
     places = (places + places.floor() + 0.5) / 2
