@@ -1,46 +1,15 @@
 /* Ordinary convolutions on the caller's own arrays: forward, backward, transposed, and a separable
  * layer in TensorFlow's layouts. */
 #include <askew/askew.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-static void check(askew_status status) {
-  if (status == ASKEW_OK) return;
-  fprintf(stderr, "%s: %s\n", askew_status_name(status), askew_last_error());
-  exit(EXIT_FAILURE);
-}
-
-/* A read-only handle to row-major floats. Nothing is copied. */
-static askew_tensor* borrow(const float* data, askew_shape shape) {
-  askew_tensor* tensor = NULL;
-  check(askew_tensor_borrow(data, ASKEW_DTYPE_FLOAT32, &shape, NULL, ASKEW_DEVICE_CPU,
-                            ASKEW_ACCESS_READ_ONLY, &tensor));
-  return tensor;
-}
-
-static askew_tensor* create(askew_context* context, const askew_shape* shape) {
-  askew_tensor* tensor = NULL;
-  check(askew_tensor_create(context, ASKEW_DTYPE_FLOAT32, shape, &tensor));
-  return tensor;
-}
-
-static void expect(const char* title, const askew_tensor* tensor, const float* want, int count) {
-  const float* values = askew_tensor_data(tensor);
-  printf("%s:", title);
-  for (int i = 0; i < count; ++i) {
-    printf(" %g", (double)values[i]);
-    if (values[i] == want[i]) continue;
-    fprintf(stderr, "\nexpected %g\n", (double)want[i]);
-    exit(EXIT_FAILURE);
-  }
-  printf("\n");
-}
+#include "common.h"
 
 static void convolve_and_go_back(askew_context* context) {
   const float pixels[] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
   const float taps[] = {1, 2, 3, 4};
-  askew_tensor* input = borrow(pixels, (askew_shape){4, {1, 1, 3, 3}});
-  askew_tensor* weight = borrow(taps, (askew_shape){4, {1, 1, 2, 2}});
+  askew_tensor* input = borrow_input(pixels, (askew_shape){4, {1, 1, 3, 3}});
+  askew_tensor* weight = borrow_input(taps, (askew_shape){4, {1, 1, 2, 2}});
 
   /* "Same" padding comes to one row below and one column on the right. */
   askew_conv2d_options options = ASKEW_CONV2D_OPTIONS_INIT;
@@ -51,25 +20,25 @@ static void convolve_and_go_back(askew_context* context) {
                                   &shape));
   askew_tensor* output = create(context, &shape);
   check(askew_conv2d(context, input, weight, /*bias=*/NULL, &options, output));
-  expect("output", output, (const float[]){37, 21, 23, 9}, 4);
+  expect_all("output", output, (const float[]){37, 21, 23, 9}, 4);
 
   /* The gradients of the output's sum. One that is not wanted is NULL. */
   const float ones[] = {1, 1, 1, 1};
   const float spread[] = {1, 2, 1, 3, 4, 3, 1, 2, 1};
-  askew_tensor* upstream = borrow(ones, shape);
+  askew_tensor* upstream = borrow_input(ones, shape);
   askew_tensor* grad_input = create(context, askew_tensor_shape(input));
   askew_tensor* grad_weight = create(context, askew_tensor_shape(weight));
   check(askew_conv2d_backward(context, upstream, input, weight, &options, grad_input, grad_weight,
                               /*grad_bias=*/NULL));
-  expect("input's gradient", grad_input, spread, 9);
-  expect("weight's gradient", grad_weight, (const float[]){20, 10, 10, 5}, 4);
+  expect_all("input's gradient", grad_input, spread, 9);
+  expect_all("weight's gradient", grad_weight, (const float[]){20, 10, 10, 5}, 4);
 
   /* The transpose by the same weight and padding is the input's gradient. */
   options.padding_mode = ASKEW_PADDING_EXPLICIT;
   options.padding[2] = options.padding[3] = 1;
   askew_tensor* larger = create(context, askew_tensor_shape(input));
   check(askew_conv_transpose2d(context, upstream, weight, /*bias=*/NULL, &options, larger));
-  expect("transposed", larger, spread, 9);
+  expect_all("transposed", larger, spread, 9);
 
   askew_tensor_free(input);
   askew_tensor_free(weight);
@@ -86,9 +55,9 @@ static void run_a_separable_layer(askew_context* context) {
   const float taps[] = {-1, 1, 1, 1};
   const float mixture[] = {100, 1};
   const float half[] = {0.5F};
-  askew_tensor* depthwise = borrow(taps, (askew_shape){4, {1, 2, 2, 1}});
-  askew_tensor* pointwise = borrow(mixture, (askew_shape){4, {1, 1, 2, 1}});
-  askew_tensor* bias = borrow(half, (askew_shape){1, {1}});
+  askew_tensor* depthwise = borrow_input(taps, (askew_shape){4, {1, 2, 2, 1}});
+  askew_tensor* pointwise = borrow_input(mixture, (askew_shape){4, {1, 1, 2, 1}});
+  askew_tensor* bias = borrow_input(half, (askew_shape){1, {1}});
 
   askew_conv2d_options options = ASKEW_CONV2D_OPTIONS_INIT;
   options.layout = ASKEW_LAYOUT_NHWC;
@@ -101,12 +70,12 @@ static void run_a_separable_layer(askew_context* context) {
   askew_tensor_free(bias);
 
   const float pixels[] = {1, 10, 2, 20, 4, 30};
-  askew_tensor* input = borrow(pixels, (askew_shape){4, {1, 1, 3, 2}});
+  askew_tensor* input = borrow_input(pixels, (askew_shape){4, {1, 1, 3, 2}});
   askew_shape shape;
   check(askew_conv2d_layer_output_shape(layer, askew_tensor_shape(input), &shape));
   askew_tensor* output = create(context, &shape);
   check(askew_conv2d_layer_forward(context, layer, input, output));
-  expect("separable layer", output, (const float[]){130.5F, 250.5F}, 2);
+  expect_all("separable layer", output, (const float[]){130.5F, 250.5F}, 2);
 
   askew_conv2d_layer_free(layer);
   askew_tensor_free(input);

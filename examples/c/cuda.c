@@ -3,14 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common.h"
+
 /* What test runners take to mean "skipped". */
 #define EXIT_SKIPPED 77
-
-static void check(askew_status status) {
-  if (status == ASKEW_OK) return;
-  fprintf(stderr, "%s: %s\n", askew_status_name(status), askew_last_error());
-  exit(EXIT_FAILURE);
-}
 
 /* A new tensor on the context's device, with a copy of the host's row-major floats. */
 static askew_tensor* upload(askew_context* context, const float* data, askew_shape shape) {

@@ -1,30 +1,8 @@
 /* A deformable convolution on the caller's own arrays: directly, backward, and through a layer. */
 #include <askew/askew.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-static void check(askew_status status) {
-  if (status == ASKEW_OK) return;
-  fprintf(stderr, "%s: %s\n", askew_status_name(status), askew_last_error());
-  exit(EXIT_FAILURE);
-}
-
-/* A read-only handle to row-major floats. Nothing is copied. */
-static askew_tensor* borrow(const float* data, askew_shape shape) {
-  askew_tensor* tensor = NULL;
-  check(askew_tensor_borrow(data, ASKEW_DTYPE_FLOAT32, &shape, NULL, ASKEW_DEVICE_CPU,
-                            ASKEW_ACCESS_READ_ONLY, &tensor));
-  return tensor;
-}
-
-/* Checks the first two elements. */
-static void expect(const char* title, const askew_tensor* tensor, float first, float second) {
-  const float* values = askew_tensor_data(tensor);
-  printf("%s: [%g, %g]\n", title, (double)values[0], (double)values[1]);
-  if (values[0] == first && values[1] == second) return;
-  fprintf(stderr, "expected [%g, %g]\n", (double)first, (double)second);
-  exit(EXIT_FAILURE);
-}
+#include "common.h"
 
 int main(void) {
   /* A 1x2 kernel on a 2x2 image has two positions: the top row and the bottom row. */
@@ -39,11 +17,11 @@ int main(void) {
   };
   const float scales[] = {1, 1, 0.5F, 1};
 
-  askew_tensor* input = borrow(pixels, (askew_shape){4, {1, 1, 2, 2}});
-  askew_tensor* weight = borrow(taps, (askew_shape){4, {1, 1, 1, 2}});
-  askew_tensor* bias = borrow(one, (askew_shape){1, {1}});
-  askew_tensor* offset = borrow(moves, (askew_shape){4, {1, 4, 2, 1}});
-  askew_tensor* mask = borrow(scales, (askew_shape){4, {1, 2, 2, 1}});
+  askew_tensor* input = borrow_input(pixels, (askew_shape){4, {1, 1, 2, 2}});
+  askew_tensor* weight = borrow_input(taps, (askew_shape){4, {1, 1, 1, 2}});
+  askew_tensor* bias = borrow_input(one, (askew_shape){1, {1}});
+  askew_tensor* offset = borrow_input(moves, (askew_shape){4, {1, 4, 2, 1}});
+  askew_tensor* mask = borrow_input(scales, (askew_shape){4, {1, 2, 2, 1}});
 
   askew_context* context = NULL;
   check(askew_context_create(NULL, &context));
@@ -57,11 +35,11 @@ int main(void) {
   check(askew_tensor_create(context, ASKEW_DTYPE_FLOAT32, &shape, &output));
 
   check(askew_deform_conv2d(context, input, offset, weight, bias, mask, &options, output));
-  expect("one call", output, 5, -3);
+  expect_all("one call", output, (const float[]){5, -3}, 2);
 
   /* The gradients of the output's sum. Those that are not wanted are NULL, and cost nothing. */
   const float ones[] = {1, 1};
-  askew_tensor* grad_output = borrow(ones, shape);
+  askew_tensor* grad_output = borrow_input(ones, shape);
   askew_tensor* grad_offset = NULL;
   askew_tensor* grad_weight = NULL;
   check(
@@ -71,8 +49,8 @@ int main(void) {
   check(askew_deform_conv2d_backward(context, grad_output, input, offset, weight, mask, &options,
                                      /*grad_input=*/NULL, grad_offset, grad_weight,
                                      /*grad_bias=*/NULL, /*grad_mask=*/NULL));
-  expect("gradient of the first tap's moves down", grad_offset, 4, 0);
-  expect("gradient of the weight", grad_weight, 2.25F, 4.5F);
+  expect_all("gradient of the first tap's moves down", grad_offset, (const float[]){4, 0}, 2);
+  expect_all("gradient of the weight", grad_weight, (const float[]){2.25F, 4.5F}, 2);
 
   /* A further batch can add its own, scaled. */
   askew_deform_conv2d_options adding = options;
@@ -80,7 +58,7 @@ int main(void) {
   adding.accumulate = 1;
   check(askew_deform_conv2d_backward(context, grad_output, input, offset, weight, mask, &adding,
                                      NULL, NULL, grad_weight, NULL, NULL));
-  expect("with three times as much added", grad_weight, 9, 18);
+  expect_all("with three times as much added", grad_weight, (const float[]){9, 18}, 2);
   askew_tensor_free(grad_output);
   askew_tensor_free(grad_offset);
   askew_tensor_free(grad_weight);
@@ -96,7 +74,7 @@ int main(void) {
   const float next_pixels[] = {2, 4, 6, 8};
   check(askew_tensor_rebind(input, next_pixels));
   check(askew_deform_conv2d_layer_forward(context, layer, input, offset, mask, output));
-  expect("layer, next frame", output, 9, -7);
+  expect_all("layer, next frame", output, (const float[]){9, -7}, 2);
 
   askew_deform_conv2d_layer_free(layer);
   askew_tensor_free(input);

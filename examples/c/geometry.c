@@ -1,29 +1,9 @@
 /* A detector's last steps: suppresses overlapping boxes, then gives the corners of the rest. */
 #include <askew/askew.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-static void check(askew_status status) {
-  if (status == ASKEW_OK) return;
-  fprintf(stderr, "%s: %s\n", askew_status_name(status), askew_last_error());
-  exit(EXIT_FAILURE);
-}
-
-/* A handle to the caller's row-major array. Nothing is copied. */
-static askew_tensor* borrow(void* data, askew_dtype dtype, askew_shape shape) {
-  askew_tensor* tensor = NULL;
-  check(askew_tensor_borrow(data, dtype, &shape, NULL, ASKEW_DEVICE_CPU, ASKEW_ACCESS_READ_WRITE,
-                            &tensor));
-  return tensor;
-}
-
-static void expect(const char* title, double got, double want) {
-  printf("%s: %g\n", title, got);
-  if (got - want <= 1e-6 && want - got <= 1e-6) return;
-  fprintf(stderr, "expected %g\n", want);
-  exit(EXIT_FAILURE);
-}
+#include "common.h"
 
 int main(void) {
   askew_context* context = NULL;
@@ -38,7 +18,7 @@ int main(void) {
   float overlaps[3][3] = {{0}};
   askew_tensor* iou = borrow(overlaps, ASKEW_DTYPE_FLOAT32, (askew_shape){2, {3, 3}});
   check(askew_box_iou_rotated(context, boxes, boxes, /*options=*/NULL, iou));
-  expect("IoU of neighbours", overlaps[0][1], 0.6);
+  expect_near("IoU of neighbours", overlaps[0][1], 0.6, 1e-6);
 
   /* With as much room as `max_kept`, the count never exceeds it. */
   enum { MAX_KEPT = 100 };
@@ -56,14 +36,14 @@ int main(void) {
   float corners[3][4][2] = {{{0}}};
   askew_tensor* quads = borrow(corners, ASKEW_DTYPE_FLOAT32, (askew_shape){3, {3, 4, 2}});
   check(askew_boxes_to_quads(context, boxes, quads));
-  expect("its right side", corners[kept[1]][1][0], 8);
+  expect_near("its right side", corners[kept[1]][1][0], 8, 1e-6);
 
   /* The least rectangle around all twelve corners. */
   float around[5] = {0};
   askew_tensor* points = borrow(corners, ASKEW_DTYPE_FLOAT32, (askew_shape){2, {12, 2}});
   askew_tensor* box = borrow(around, ASKEW_DTYPE_FLOAT32, (askew_shape){1, {5}});
   check(askew_min_area_rect(context, points, /*offsets=*/NULL, box));
-  expect("the width of all three", around[2], 12);
+  expect_near("the width of all three", around[2], 12, 1e-6);
 
   askew_tensor* all[] = {boxes, scores, iou, indices, count, quads, points, box};
   for (size_t i = 0; i < sizeof all / sizeof all[0]; ++i) askew_tensor_free(all[i]);

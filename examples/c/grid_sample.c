@@ -1,28 +1,8 @@
 /* Reads a row of pixels at two points of a grid, and finds the gradients. */
 #include <askew/askew.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-static void check(askew_status status) {
-  if (status == ASKEW_OK) return;
-  fprintf(stderr, "%s: %s\n", askew_status_name(status), askew_last_error());
-  exit(EXIT_FAILURE);
-}
-
-/* A handle to row-major elements. Nothing is copied. */
-static askew_tensor* borrow(void* data, askew_dtype dtype, askew_shape shape) {
-  askew_tensor* tensor = NULL;
-  check(askew_tensor_borrow(data, dtype, &shape, NULL, ASKEW_DEVICE_CPU, ASKEW_ACCESS_READ_WRITE,
-                            &tensor));
-  return tensor;
-}
-
-static void expect(const char* title, double got, double want) {
-  printf("%s: %g\n", title, got);
-  if (got == want) return;
-  fprintf(stderr, "expected %g\n", want);
-  exit(EXIT_FAILURE);
-}
+#include "common.h"
 
 int main(void) {
   float pixels[] = {10, 20, 40, 80};

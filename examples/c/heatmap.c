@@ -1,29 +1,9 @@
 /* A text detector's last steps: finds the quads in its map, and takes them back to the photo. */
 #include <askew/askew.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-static void check(askew_status status) {
-  if (status == ASKEW_OK) return;
-  fprintf(stderr, "%s: %s\n", askew_status_name(status), askew_last_error());
-  exit(EXIT_FAILURE);
-}
-
-/* A handle to the caller's row-major array. Nothing is copied. */
-static askew_tensor* borrow(void* data, askew_dtype dtype, askew_shape shape) {
-  askew_tensor* tensor = NULL;
-  check(askew_tensor_borrow(data, dtype, &shape, NULL, ASKEW_DEVICE_CPU, ASKEW_ACCESS_READ_WRITE,
-                            &tensor));
-  return tensor;
-}
-
-static void expect(const char* title, double got, double want) {
-  printf("%s: %g\n", title, got);
-  if (got - want <= 1e-5 && want - got <= 1e-5) return;
-  fprintf(stderr, "expected %g\n", want);
-  exit(EXIT_FAILURE);
-}
+#include "common.h"
 
 enum { HEIGHT = 32, WIDTH = 64, CAPACITY = 10 };
 
@@ -47,7 +27,7 @@ int main(void) {
   options.max_candidates = CAPACITY; /* So the count never exceeds the room. */
   check(askew_heatmap_to_quads(context, map, &options, quads, scores, count));
   expect("lines", (double)found, 1);
-  expect("its left side, moved out by 6", in_map[0][0][0], 14);
+  expect_near("its left side, moved out by 6", in_map[0][0][0], 14, 1e-5);
 
   /* The map is the photo at half the size. Two pixels' centres fix the matrix between them. */
   double in_both[2][2][2] = {{{0, 0}, {1, 0}}, {{0.5, 0.5}, {2.5, 0.5}}};
@@ -56,12 +36,12 @@ int main(void) {
   askew_tensor* to = borrow(in_both[1], ASKEW_DTYPE_FLOAT64, (askew_shape){3, {1, 2, 2}});
   askew_tensor* matrix = borrow(to_photo, ASKEW_DTYPE_FLOAT64, (askew_shape){3, {1, 3, 3}});
   check(askew_similarity_transform(context, from, to, matrix, /*valid=*/NULL));
-  expect("the scale", to_photo[0][0], 2);
+  expect_near("the scale", to_photo[0][0], 2, 1e-5);
 
   float in_photo[CAPACITY][4][2] = {{{0}}};
   askew_tensor* mapped = borrow(in_photo, ASKEW_DTYPE_FLOAT32, (askew_shape){3, {CAPACITY, 4, 2}});
   check(askew_map_quads(context, quads, matrix, /*options=*/NULL, mapped));
-  expect("the left side in the photo", in_photo[0][0][0], 28);
+  expect_near("the left side in the photo", in_photo[0][0][0], 28, 1e-5);
 
   askew_tensor* all[] = {map, quads, scores, count, from, to, matrix, mapped};
   for (size_t i = 0; i < sizeof all / sizeof all[0]; ++i) askew_tensor_free(all[i]);

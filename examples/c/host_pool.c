@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common.h"
+
 enum { kWorkers = 3, kChannels = 32, kSide = 64 };
 
 /* The host's pool. It runs one loop at a time, which is enough for one calling thread. */
@@ -48,12 +50,6 @@ static void parallel_for(void* host_data, int64_t count, askew_task_fn task, voi
   pthread_cond_broadcast(&pool->changed);
   while (pool->unfinished > 0) pthread_cond_wait(&pool->changed, &pool->mutex);
   pthread_mutex_unlock(&pool->mutex);
-}
-
-static void check(askew_status status) {
-  if (status == ASKEW_OK) return;
-  fprintf(stderr, "%s: %s\n", askew_status_name(status), askew_last_error());
-  exit(EXIT_FAILURE);
 }
 
 static askew_tensor* filled(askew_context* context, askew_shape shape, float value) {

@@ -1,32 +1,8 @@
 /* Pools an image, sends a gradient back, upsamples the result, and writes the image as columns. */
 #include <askew/askew.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-static void check(askew_status status) {
-  if (status == ASKEW_OK) return;
-  fprintf(stderr, "%s: %s\n", askew_status_name(status), askew_last_error());
-  exit(EXIT_FAILURE);
-}
-
-static askew_tensor* create(askew_context* context, const askew_shape* shape) {
-  askew_tensor* tensor = NULL;
-  check(askew_tensor_create(context, ASKEW_DTYPE_FLOAT32, shape, &tensor));
-  return tensor;
-}
-
-/* Prints the first `count` elements, and stops unless they are the ones expected. */
-static void expect(const char* title, const askew_tensor* tensor, const float* want, int count) {
-  const float* values = askew_tensor_data(tensor);
-  printf("%s:", title);
-  for (int i = 0; i < count; ++i) {
-    printf(" %g", (double)values[i]);
-    if (values[i] == want[i]) continue;
-    fprintf(stderr, "\nexpected %g\n", (double)want[i]);
-    exit(EXIT_FAILURE);
-  }
-  printf("\n");
-}
+#include "common.h"
 
 int main(void) {
   const float pixels[] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
@@ -46,12 +22,12 @@ int main(void) {
   check(askew_pool_output_shape(&image_shape, &pool, &shape));
   askew_tensor* pooled = create(context, &shape);
   check(askew_pool(context, image, &pool, pooled));
-  expect("maxima", pooled, (const float[]){5, 6, 8, 9}, 4);
+  expect_all("maxima", pooled, (const float[]){5, 6, 8, 9}, 4);
 
   /* With the maxima as the output's gradient, each goes back to where it came from. */
   askew_tensor* gradient = create(context, &image_shape);
   check(askew_pool_backward(context, pooled, image, &pool, gradient));
-  expect("gradient", gradient, (const float[]){0, 0, 0, 0, 5, 6, 0, 8, 9}, 9);
+  expect_all("gradient", gradient, (const float[]){0, 0, 0, 0, 5, 6, 0, 8, 9}, 9);
 
   askew_upsample_options upsample = ASKEW_UPSAMPLE_OPTIONS_INIT;
   upsample.factors[0] = 1;
@@ -59,16 +35,16 @@ int main(void) {
   check(askew_upsample_output_shape(askew_tensor_shape(pooled), &upsample, &shape));
   askew_tensor* wide = create(context, &shape);
   check(askew_upsample(context, pooled, &upsample, wide));
-  expect("twice as wide", wide, (const float[]){5, 5, 6, 6, 8, 8, 9, 9}, 8);
+  expect_all("twice as wide", wide, (const float[]){5, 5, 6, 6, 8, 8, 9, 9}, 8);
 
   askew_window_options window = ASKEW_WINDOW_OPTIONS_INIT;
   window.kernel[0] = window.kernel[1] = 2;
   check(askew_im2col_output_shape(&image_shape, &window, &shape));
   askew_tensor* columns = create(context, &shape);
   check(askew_im2col(context, image, &window, columns));
-  expect("the first two taps", columns, (const float[]){1, 2, 4, 5, 2, 3, 5, 6}, 8);
+  expect_all("the first two taps", columns, (const float[]){1, 2, 4, 5, 2, 3, 5, 6}, 8);
   check(askew_col2im(context, columns, &window, gradient));
-  expect("added back", gradient, (const float[]){1, 4, 3, 8, 20, 12, 7, 16, 9}, 9);
+  expect_all("added back", gradient, (const float[]){1, 4, 3, 8, 20, 12, 7, 16, 9}, 9);
 
   askew_tensor_free(image);
   askew_tensor_free(pooled);

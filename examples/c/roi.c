@@ -1,29 +1,9 @@
 /* Region pooling on the caller's own arrays: RoI align, then deformable pooling and its gradient.
  */
 #include <askew/askew.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-static void check(askew_status status) {
-  if (status == ASKEW_OK) return;
-  fprintf(stderr, "%s: %s\n", askew_status_name(status), askew_last_error());
-  exit(EXIT_FAILURE);
-}
-
-/* A handle to row-major elements. Nothing is copied. */
-static askew_tensor* borrow(void* data, askew_dtype dtype, askew_shape shape) {
-  askew_tensor* tensor = NULL;
-  check(askew_tensor_borrow(data, dtype, &shape, NULL, ASKEW_DEVICE_CPU, ASKEW_ACCESS_READ_WRITE,
-                            &tensor));
-  return tensor;
-}
-
-static void expect(const char* title, double got, double want) {
-  printf("%s: %g\n", title, got);
-  if (got == want) return;
-  fprintf(stderr, "expected %g\n", want);
-  exit(EXIT_FAILURE);
-}
+#include "common.h"
 
 int main(void) {
   float pixels[] = {1, 2, 3, 4, 5, 6, 7, 8, 9};

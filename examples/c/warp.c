@@ -1,29 +1,9 @@
 /* Straightens a tilted card in a photo: as an image, then as normalised input for a network. */
 #include <askew/askew.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-static void check(askew_status status) {
-  if (status == ASKEW_OK) return;
-  fprintf(stderr, "%s: %s\n", askew_status_name(status), askew_last_error());
-  exit(EXIT_FAILURE);
-}
-
-/* A handle to the caller's row-major array. Nothing is copied. */
-static askew_tensor* borrow(void* data, askew_dtype dtype, askew_shape shape) {
-  askew_tensor* tensor = NULL;
-  check(askew_tensor_borrow(data, dtype, &shape, NULL, ASKEW_DEVICE_CPU, ASKEW_ACCESS_READ_WRITE,
-                            &tensor));
-  return tensor;
-}
-
-static void expect(const char* title, double got, double want, double limit) {
-  printf("%s: %g\n", title, got);
-  if (got - want <= limit && want - got <= limit) return;
-  fprintf(stderr, "expected %g\n", want);
-  exit(EXIT_FAILURE);
-}
+#include "common.h"
 
 /* Finds the matrix from four pairs of corners, and warps by it. */
 static void flatten(askew_context* context, uint8_t* photo) {
@@ -44,8 +24,8 @@ static void flatten(askew_context* context, uint8_t* photo) {
   askew_tensor* input = borrow(photo, ASKEW_DTYPE_UINT8, (askew_shape){4, {1, 6, 8, 1}});
   askew_tensor* output = borrow(flat, ASKEW_DTYPE_UINT8, (askew_shape){4, {1, 3, 4, 1}});
   check(askew_warp_perspective(context, input, matrices, /*matrix_index=*/NULL, &options, output));
-  expect("page, top left", flat[0][0], 11, 0);
-  expect("page, bottom right", flat[2][3], 57, 0);
+  expect("page, top left", flat[0][0], 11);
+  expect("page, bottom right", flat[2][3], 57);
 
   askew_tensor_free(from);
   askew_tensor_free(to);
@@ -78,10 +58,10 @@ static void crop(askew_context* context, uint8_t* photo) {
   const askew_tensor* images[] = {image};
   check(askew_crop_quads(context, images, 1, quads, /*image_index=*/NULL, /*half_turn=*/NULL,
                          &options, output, widths, /*crop_matrices=*/NULL));
-  expect("first crop, width", columns[0], 3, 0);
-  expect("first crop, last pixel", batch[0][0][1][2], (24 - mean) / deviation, 1e-3);
-  expect("first crop, padding", batch[0][0][1][3], -1, 0);
-  expect("second crop, width", columns[1], 0, 0);
+  expect("first crop, width", columns[0], 3);
+  expect_near("first crop, last pixel", batch[0][0][1][2], (24 - mean) / deviation, 1e-3);
+  expect("first crop, padding", batch[0][0][1][3], -1);
+  expect("second crop, width", columns[1], 0);
 
   askew_tensor_free(image);
   askew_tensor_free(quads);

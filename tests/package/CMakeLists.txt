@@ -1,4 +1,4 @@
-# A user's project. ./dev test copies it out of the checkout, with examples/c/warp.c beside it.
+# A user's project. ./dev test copies it out of the checkout, with examples/c/warp.c and its header.
 cmake_minimum_required(VERSION 3.22)
 project(user LANGUAGES ${LANGUAGES})
 

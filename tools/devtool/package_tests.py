@@ -16,6 +16,8 @@ from devtool import install, onnx_library, package
 from devtool.native import NO_SIMD, Tree
 from devtool.shell import JOBS, ROOT, TaskError, Word, output_of, run
 
+EXAMPLE = ("examples/c/warp.c", "examples/c/common.h")
+
 RELEASE_MARK = "-DRELEASE_FLAGS"
 """What takes the optimiser's place in such a build."""
 
@@ -72,7 +74,7 @@ class User:
         """The command that configures tests/package in the folder `name`."""
         folder = self.home / name
         folder.mkdir()
-        for file in ("tests/package/CMakeLists.txt", "examples/c/warp.c"):
+        for file in ("tests/package/CMakeLists.txt", *EXAMPLE):
             shutil.copy(ROOT / file, folder)
         defines = (f"-D{setting}" for setting in settings)
         quiet = ("--log-level=WARNING", "--no-warn-unused-cli")
@@ -90,7 +92,8 @@ class User:
         flags = output_of("pkg-config", "--cflags", "--libs", *options, file)
         if flags is None:
             raise TaskError(f"pkg-config cannot read {file}")
-        shutil.copy(ROOT / "examples/c/warp.c", self.home)
+        for source in EXAMPLE:
+            shutil.copy(ROOT / source, self.home)
         self.run("cc", "warp.c", "-o", "warp", *shlex.split(flags))
         self.start(self.home / "warp", shared=shared, LD_LIBRARY_PATH=folder)
 
