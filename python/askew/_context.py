@@ -8,7 +8,8 @@ from askew import _pytorch
 from askew._arguments import integer
 from askew._device import CPU, LEGACY_STREAM, Device, device_name, stream_wait, to_device, to_stream
 from askew._error import Error, Status, unexpected
-from askew._library import HANDLE, Function, Handle, Infallible, Options
+from askew._library import HANDLE, Function, Handle, Infallible
+from askew._options import Options
 
 
 class _Options(Options):

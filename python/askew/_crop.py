@@ -22,7 +22,8 @@ from askew._keywords import (
     per_channel,
     real,
 )
-from askew._library import HANDLE, Function, Options
+from askew._library import HANDLE, Function
+from askew._options import Options
 from askew._operand import Input
 from askew._results import Outs, row_count, split_out
 

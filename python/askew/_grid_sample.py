@@ -9,7 +9,8 @@ from askew._call import Call, device_of, output_shape
 from askew._context import Context
 from askew._gradients import Only, gradient_slots, values_of
 from askew._keywords import choice
-from askew._library import HANDLE, Function, Options
+from askew._library import HANDLE, Function
+from askew._options import Options, remembered
 from askew._operand import Input, Out
 from askew._results import Outs
 
@@ -31,6 +32,7 @@ class _Options(Options):
         )
 
 
+_options = remembered(_Options)
 _OPTIONS = POINTER(_Options)
 _shape = Function("askew_grid_sample_output_shape", SHAPE, SHAPE, SHAPE)
 _forward = Function("askew_grid_sample", *[HANDLE] * 3, _OPTIONS, HANDLE)
@@ -71,7 +73,7 @@ def grid_sample(
     Returns:
         `[N, C, oH, oW]`: `out`, or else a new array, or for bfloat16 or a GPU a `Tensor`.
     """
-    options = _Options(mode, padding_mode, align_corners)
+    options = _options(mode, padding_mode, align_corners)
     call = Call(context, device_of(input))
     images, points = call.input(input, "input"), call.input(grid, "grid")
     output = call.result(out, images, _shape, images.shape, points.shape)
@@ -107,7 +109,7 @@ def grid_sample_backward(
     Returns:
         (grad_input, grad_grid), like `input` and `grid`.
     """
-    options = _Options(mode, padding_mode, align_corners)
+    options = _options(mode, padding_mode, align_corners)
     call = Call(context, device_of(grad_output))
     upstream = call.input(grad_output, "grad_output")
     images, points = call.input(input, "input"), call.input(grid, "grid")

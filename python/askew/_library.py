@@ -4,9 +4,9 @@ import ctypes
 import functools
 import os
 import sys
-from ctypes import c_char_p, c_int32, c_int64, c_void_p
+from ctypes import c_char_p, c_int32, c_void_p
 from pathlib import Path
-from typing import Any, ClassVar, NoReturn
+from typing import Any, NoReturn
 
 from askew._error import Error, Status
 
@@ -101,12 +101,3 @@ class Handle:
         raise Error(
             "contexts, layers and tensors cannot be pickled or deep-copied", Status.UNSUPPORTED
         )
-
-
-class Options(ctypes.Structure):
-    """The start of every option struct. A subclass lists the fields that follow."""
-
-    _fields_: ClassVar[Any] = (("struct_size", c_int64),)
-
-    def __init__(self, **fields: object) -> None:
-        super().__init__(ctypes.sizeof(self), **fields)

@@ -9,7 +9,8 @@ from ctypes import POINTER, c_int32
 from askew._arguments import flag
 from askew._call import Call, device_of
 from askew._context import Context
-from askew._library import HANDLE, Function, Options
+from askew._library import HANDLE, Function
+from askew._options import Options
 from askew._operand import Input, Out
 
 

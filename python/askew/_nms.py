@@ -9,7 +9,8 @@ from askew._context import Context
 from askew._dtypes import INT64
 from askew._error import unexpected
 from askew._keywords import choice, real
-from askew._library import HANDLE, Function, Options
+from askew._library import HANDLE, Function
+from askew._options import Options
 from askew._operand import Input
 from askew._results import Outs, first_rows, read_count, row_count, split_out
 

@@ -9,9 +9,10 @@ from askew._call import Call, device_of, output_shape
 from askew._context import Context
 from askew._error import unexpected
 from askew._keywords import LAYOUTS, choice, real
-from askew._library import HANDLE, Function, Options
+from askew._library import HANDLE, Function
+from askew._options import Options, remembered
 from askew._operand import Input, Out
-from askew._window import MAX_AXES, Padding, Sizes, read_padding, remembered
+from askew._window import MAX_AXES, Padding, Sizes, read_padding
 
 Kind: TypeAlias = Literal["max", "avg", "pnorm"]
 Layout: TypeAlias = Literal["NCHW", "NHWC", "NCDHW", "NDHWC"]

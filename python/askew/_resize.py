@@ -13,7 +13,8 @@ from askew._context import Context
 from askew._dtypes import FLOAT32, FLOAT64, NAMES, to_dtype
 from askew._error import Error, unexpected
 from askew._keywords import INTERPOLATIONS, LAYOUTS, Interpolation, PerChannel, choice, per_channel
-from askew._library import HANDLE, Function, Options
+from askew._library import HANDLE, Function
+from askew._options import Options, remembered
 from askew._operand import Input, Out
 from askew._results import Outs, split_out
 
@@ -45,6 +46,9 @@ class _Options(Options):
             layout=choice(layout, "layout", _LAYOUTS),
             antialias=flag(antialias, "antialias"),
         )
+
+
+_options = remembered(_Options)
 
 
 class _TensorOptions(Options):
@@ -121,7 +125,7 @@ def resize(
     Returns:
         Images of the input's type. An integer is less than one code from the exact value.
     """
-    options = _Options(size, layout, interpolation, antialias)
+    options = _options(size, layout, interpolation, antialias)
     call = Call(context, device_of(input))
     images = call.input(input, "input")
     result = call.result(out, images, _shape, images.shape, options)

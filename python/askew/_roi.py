@@ -11,7 +11,8 @@ from askew._dtypes import INT32
 from askew._error import Error, unexpected
 from askew._gradients import Only, gradient_slots, values_of
 from askew._keywords import real
-from askew._library import HANDLE, Function, Options
+from askew._library import HANDLE, Function
+from askew._options import Options, remembered
 from askew._operand import Input, Out
 from askew._results import Outs, split_out
 
@@ -46,6 +47,7 @@ class _Operator:
         self, name: str, *fields: str, offsets: bool = False, counts: bool = False
     ) -> None:
         self._fields = fields
+        self.options = remembered(self._make_options)
         layout = [(field, _FIELDS[field][0]) for field in fields]
         self._struct: Any = type("_Options", (Options,), {"_fields_": layout})
         options: Any = POINTER(self._struct)
@@ -60,7 +62,7 @@ class _Operator:
             *[HANDLE] * (1 + offsets),
         )
 
-    def options(self, *values: Any) -> Any:
+    def _make_options(self, *values: Any) -> Any:
         pairs = zip(self._fields, values, strict=True)
         return self._struct(**{name: _FIELDS[name][1](value, name) for name, value in pairs})
 

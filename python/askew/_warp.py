@@ -28,7 +28,8 @@ from askew._keywords import (
     per_channel,
     real,
 )
-from askew._library import HANDLE, Function, Options
+from askew._library import HANDLE, Function
+from askew._options import Options, remembered
 from askew._operand import Input, Out
 from askew._results import Outs, row_count, split_out
 
@@ -59,6 +60,11 @@ class _Options(Options):
         interpolation: Interpolation = "linear",
         border: Border = "constant",
         border_value: PerChannel = 0.0,
+        packed: Packing | None = None,
+        output_layout: Layout | None = None,
+        output_dtype: DTypeLike | None = None,
+        scale: float = 1.0,
+        zero_point: int = 0,
     ) -> None:
         values = per_channel(border_value, "border_value")
         super().__init__(
@@ -67,15 +73,11 @@ class _Options(Options):
             interpolation=choice(interpolation, "interpolation", INTERPOLATIONS),
             border=choice(border, "border", BORDERS),
             layout=choice(layout, "layout", _LAYOUTS),
-            scale=1.0,
+            scale=real(scale, "scale"),
+            zero_point=integer(zero_point, "zero_point", 32),
             border_value_count=len(values),
             border_value=values,  # ctypes keeps the array alive with the struct.
         )
-
-    def set_form(
-        self, packed: Packing | None, output_layout: Layout | None, output_dtype: DTypeLike | None
-    ) -> None:
-        """Picks a packed or fused form."""
         if packed is not None:
             self.packed = choice(packed, "packed", PACKINGS)
         if output_layout is not None:
@@ -84,6 +86,7 @@ class _Options(Options):
             self.output_dtype = to_dtype(output_dtype, "output_dtype")
 
 
+_options = remembered(_Options)
 _OPTIONS = POINTER(_Options)
 _shape = Function("askew_warp_perspective_output_shape", SHAPE, SHAPE, _OPTIONS, SHAPE)
 _forward = Function("askew_warp_perspective", *[HANDLE] * 4, _OPTIONS, HANDLE)
@@ -151,9 +154,8 @@ def warp_perspective(
     Returns:
         M images of `size`: `out`, or else a new array, or for bfloat16 or a GPU a `Tensor`.
     """
-    options = _Options(size, direction, layout, interpolation, border, border_value)
-    options.set_form(packed, output_layout, output_dtype)
-    options.scale, options.zero_point = real(scale, "scale"), integer(zero_point, "zero_point", 32)
+    form = packed, output_layout, output_dtype, scale, zero_point
+    options = _options(size, direction, layout, interpolation, border, border_value, *form)
     if out is None and border == "transparent":
         raise unexpected("out", "the images to draw over, as the border is transparent", out)
 
@@ -177,8 +179,14 @@ def warp_perspective_output_shape(
     output_dtype: DTypeLike | None = None,
 ) -> tuple[int, ...]:
     """The shape of `warp_perspective`'s result."""
-    options = _Options(size, "output_to_input", layout)
-    options.set_form(packed, output_layout, output_dtype)
+    options = _Options(
+        size,
+        "output_to_input",
+        layout,
+        packed=packed,
+        output_layout=output_layout,
+        output_dtype=output_dtype,
+    )
     shapes = to_shape(input_shape, "input_shape"), to_shape(matrices_shape, "matrices_shape")
     return output_shape(_shape, *shapes, options)
 
@@ -211,7 +219,7 @@ def warp_perspective_backward(
     Returns:
         (grad_input, grad_matrices), like `input` and `matrices`.
     """
-    options = _Options(0, direction, layout, interpolation, border, border_value)
+    options = _options(0, direction, layout, interpolation, border, border_value)
     call = Call(context, device_of(grad_output))
     upstream = call.input(grad_output, "grad_output")
     images, maps = call.input(input, "input"), call.input(matrices, "matrices")

@@ -1,9 +1,8 @@
 """The geometry of a sliding window, and the sizes and shapes that follow from it."""
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from ctypes import POINTER, Structure, c_int32, c_int64
-from typing import Literal, SupportsIndex, TypeAlias, TypeVar, cast
+from typing import Literal, SupportsIndex, TypeAlias
 
 from askew._arguments import (
     SHAPE,
@@ -19,7 +18,8 @@ from askew._arguments import (
 from askew._call import output_shape
 from askew._error import unexpected
 from askew._keywords import choice
-from askew._library import Function, Options
+from askew._library import Function
+from askew._options import Options
 
 Padding: TypeAlias = Ints | Literal["valid", "same", "causal"]
 """An int, one for each axis, all the begins then all the ends, or the name of a mode."""
@@ -30,25 +30,6 @@ Sizes: TypeAlias = tuple[int, ...]
 PADDINGS = {"valid": 1, "same": 2, "causal": 3}
 WEIGHT_LAYOUTS = {"OIHW": 1, "HWIO": 2, "OHWI": 3}
 MAX_AXES = 3
-
-_Make = TypeVar("_Make", bound=Callable[..., Options])
-_PLAIN = frozenset({int, float, bool, str, type(None)})
-
-
-def remembered(make: _Make) -> _Make:
-    """Keeps the option structs that plain values give. Making one costs more than a small call."""
-    cached = functools.lru_cache(maxsize=256, typed=True)(make)
-
-    def recall(*arguments: object) -> Options:
-        if not _PLAIN.issuperset(map(type, arguments)):
-            for value in arguments:
-                # Within a tuple, the cache could not tell 1 from 1.0 or True.
-                ints = type(value) is tuple and {int}.issuperset(map(type, value))
-                if not ints and type(value) not in _PLAIN:
-                    return make(*arguments)
-        return cached(*arguments)
-
-    return cast(_Make, recall)
 
 
 def read_padding(padding: Padding, axes: int = 2) -> tuple[Sizes, int]:
