@@ -4,6 +4,7 @@
 #include <cinttypes>
 #include <limits>
 
+#include "base/caches.h"
 #include "base/checks.h"
 #include "base/cpu_count.h"
 #include "base/error.h"
@@ -29,6 +30,7 @@ Context::Context(const ContextOptions& options)
       scratch_limit_(options.scratch_limit) {
   require_at_least(options.scratch_limit, 0, "scratch_limit");
   simd_target();  // Reports a bad ASKEW_SIMD here, and not from the middle of an operator.
+  caches();       // Reads its files here, so that no operator does.
   const Context* const shared = options.share_scratch;
   if (shared != nullptr && shared->device_ != device_) {
     reject("share_scratch: expected a context on %s, got one on %s", device_.name().data(),

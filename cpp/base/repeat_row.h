@@ -6,9 +6,6 @@
 
 namespace askew {
 
-// A core cannot count on keeping an output that is larger in its share of the cache.
-inline constexpr int64_t kMostCachedBytes = int64_t{4} << 20;
-
 // Copies `row` to the `count` rows after it, which are `stride` bytes apart. Going `past_cache`
 // spares reading the lines that are overwritten, which makes it three times as fast if they are not
 // in cache.

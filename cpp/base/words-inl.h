@@ -14,6 +14,7 @@
 #include <type_traits>
 
 #include "base/fixed_array.h"
+#include "base/opaque.h"
 #include "base/prefetch.h"
 #include "base/reals-inl.h"
 
@@ -148,14 +149,6 @@ HWY_INLINE Floats widen(Ints words) {
     return Floats(vcvt_f32_f16(vreinterpret_f16_s16(halves)));
 #endif
   }
-}
-
-// An address that need not be valid, and that the compiler keeps in a register as it is. Otherwise
-// it would derive each lane's address in one row from that in another, at an instruction each.
-HWY_INLINE const std::byte* opaque(const std::byte* base, int64_t offset) {
-  uintptr_t address = reinterpret_cast<uintptr_t>(base) + static_cast<uintptr_t>(offset);
-  asm("" : "+r"(address));
-  return reinterpret_cast<const std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
 // Where each lane's pixel is, in bytes from some base.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#include "base/caches.h"
 #include "base/scratch.h"
 #include "conv/forecast.h"
 #include "conv/unfold.h"
@@ -56,9 +57,10 @@ Lanes choose_lanes(const Problem& problem, const Map& input, const Map& output) 
 Tiling cut_tiles(const Problem& problem, DType dtype, Lanes lanes, int workers) {
   const gemm::RegisterTile registers = gemm::register_tile(dtype);
   const int64_t unit = lanes == Lanes::kPixels ? registers.columns : registers.rows;
-  // A panel takes about a third of the second-level cache. Longer tiles write planes in longer
+  // A panel takes about a quarter of the second-level cache. Longer tiles write planes in longer
   // runs, and the shortest hold a 15x15 map whole.
-  const int64_t pixels = std::clamp<int64_t>((32 << 10) / panel_depth(problem), 240, 768);
+  const int64_t elements = caches().second / 4 / real_bytes(dtype);
+  const int64_t pixels = std::clamp<int64_t>(elements / panel_depth(problem), 240, 768);
   return {problem,
           ceil_div(problem.filter.outputs, registers.columns),
           {.most_pixels = pixels / unit * unit,

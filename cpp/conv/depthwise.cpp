@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/caches.h"
 #include "base/scratch.h"
 #include "gemm/multiply.h"
 
@@ -88,7 +89,7 @@ void DepthwisePass::cut_for_sweeping() {
 
 void DepthwisePass::cut_for_staging() {
   // Of the input. The margins, which neighbouring pieces both stage, make smaller ones wasteful.
-  constexpr int64_t kStageBytes = int64_t{64} << 10;
+  const int64_t stage_bytes = 2 * caches().first;
   constexpr int64_t kMostWidth = 256;
   constexpr int64_t kLeastHeight = 16;
   // Planes are read in long runs, a vector of them at a time. Interleaved channels come in lines.
@@ -97,7 +98,7 @@ void DepthwisePass::cut_for_staging() {
 
   const WindowAxis& y = problem_.y;
   const WindowAxis& x = problem_.x;
-  const int64_t room = kStageBytes / (lanes_ * real_bytes(output_.dtype()));  // In vectors.
+  const int64_t room = stage_bytes / (lanes_ * real_bytes(output_.dtype()));  // In vectors.
   // A whole set of the kernel's columns may be too wide to stage.
   if (stages_input_ && (StagedAxis::gathers(x) || x.step.stride > kMostWidth / kSweptColumns)) {
     column_unit_ = 1;

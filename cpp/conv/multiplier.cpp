@@ -2,20 +2,14 @@
 
 #include <algorithm>
 
+#include "base/caches.h"
 #include "gemm/multiply.h"
 
 namespace askew::conv {
 namespace {
 
-// So few weights stay in the second-level cache from one tile to the next.
-constexpr int64_t kCachedWeightBytes = int64_t{128} << 10;
-
 // With fewer, a strip is done before much of the next has been asked for.
 constexpr int64_t kLeastPixelsToFetch = 12;
-
-// Shallow strips are multiplied several at a time, up to this depth in all, which the first-level
-// cache holds. A channels-last output is then written in order.
-constexpr int64_t kJointDepth = 256;
 
 }  // namespace
 
@@ -95,9 +89,13 @@ void Multiplier::multiply(const Tile& tile, const Panel<Real>& panel, Real* sums
   // Whether vectors of sums can go from their registers to the output.
   const bool direct = last && output_.is_real() && stretches.whole() &&
                       (by_pixels ? output_.column_stride() : output_.channel_stride()) == 1;
+  // Shallow strips are multiplied several at a time, as many as half the first-level cache holds. A
+  // channels-last output is then written in order.
+  const int64_t strip_bytes = panel.rows.size() * columns * kSizeOf<Real>;
   const int64_t joint =
-      direct && first && !by_pixels ? std::max<int64_t>(kJointDepth / panel.rows.size(), 1) : 1;
-  const bool fetches_weights = layout_.bytes > kCachedWeightBytes && pixels >= kLeastPixelsToFetch;
+      direct && first && !by_pixels ? std::max<int64_t>(caches().first / 2 / strip_bytes, 1) : 1;
+  // Fewer weights stay in the second-level cache from one tile to the next.
+  const bool fetches_weights = layout_.bytes > caches().second / 4 && pixels >= kLeastPixelsToFetch;
 
   for (int64_t strip = tile.strips.begin; strip < tile.strips.end; strip += joint) {
     const int64_t end = std::min(strip + joint, tile.strips.end);

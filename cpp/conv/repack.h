@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/caches.h"
 #include "base/executor.h"
 #include "conv/map.h"
 #include "conv/problem.h"
@@ -14,32 +15,40 @@ namespace askew::conv {
 class Repacked {
  public:
   // Small images are repacked several at a time, up to this much for each worker.
-  static constexpr int64_t kBytesPerWorker = int64_t{512} << 10;
+  static int64_t bytes_per_worker() { return caches().second; }
 
-  static Checked image_bytes(const Problem& problem, DType dtype) {
-    return Checked(problem.channels()) * problem.input_pixels() * real_bytes(dtype);
+  // Samples that scatter over a dozen rows need those rows in different sets of the cache.
+  enum class Rows { kDense, kStaggered };
+
+  // The runs are those of `runs`, whose last may be cut short by the end of the channels. Both
+  // outlive this.
+  Repacked(const Problem& problem, const gemm::Filter& runs, DType dtype, Rows rows);
+
+  // The pixels from one row to the next.
+  int64_t pitch() const { return pitch_; }
+
+  Checked image_bytes() const {
+    return Checked(problem_->channels()) * problem_->y.input * pitch_ * real_bytes(dtype_);
   }
 
   // Vectors may read up to a cache line past the last run.
-  static Checked bytes(const Problem& problem, DType dtype, int64_t images) {
-    return image_bytes(problem, dtype) * images + kCacheLine;
-  }
+  Checked bytes(int64_t images) const { return image_bytes() * images + kCacheLine; }
 
-  Repacked(const Problem& problem, std::byte* memory) : problem_(&problem), memory_(memory) {}
-
-  // The runs are those of `runs`, whose last may be cut short by the end of the channels.
-  void fill(Executor& executor, const Map& input, const gemm::Filter& runs, Range images);
+  void fill(Executor& executor, const Map& input, Range images, std::byte* memory);
 
   template <class Real>
   Real* run(int64_t image, Range channels) const {
     return reinterpret_cast<Real*>(memory_) +
-           ((image - first_image_) * problem_->channels() + channels.begin) *
-               problem_->input_pixels();
+           ((image - first_image_) * problem_->channels() + channels.begin) * problem_->y.input *
+               pitch_;
   }
 
  private:
   const Problem* problem_;
-  std::byte* memory_;
+  const gemm::Filter* runs_;
+  DType dtype_;
+  int64_t pitch_;
+  std::byte* memory_ = nullptr;
   int64_t first_image_ = 0;
 };
 

@@ -5,15 +5,15 @@
 #include <limits>
 #include <optional>
 
+#include "base/caches.h"
 #include "base/scratch.h"
 #include "conv/views.h"
 
 namespace askew::conv {
 namespace {
 
-// The forward pass works in pieces whose intermediate is still in cache when it is read: a core's
-// second level, or a large GPU's.
-constexpr int64_t kPieceBytesPerThread = int64_t{1} << 20;
+// The forward pass works in pieces whose intermediate is still in cache when it is read: about a
+// core's second level for each thread, or a large GPU's.
 constexpr int64_t kPieceBytesOnGpu = int64_t{32} << 20;
 
 // Whole images, or a band of the rows of one.
@@ -108,7 +108,7 @@ void Separable::forward(Context& context, const Problem& depthwise, const void* 
   };
   const int64_t target = context.device().is_cuda()
                              ? kPieceBytesOnGpu
-                             : kPieceBytesPerThread * context.executor().threads();
+                             : 2 * caches().second * context.executor().threads();
   // Does the call in such pieces. If it `may_decline`, it may give the bytes that are not allowed.
   const auto attempt = [&](const Piece& piece, bool may_decline) -> std::optional<int64_t> {
     ScratchLayout kept;

@@ -17,6 +17,7 @@ class WindowSampler final : public PatchSampler {
     return input_.channel_stride() != 1 && (visits > 1 || problem_.x.step.stride > 1);
   }
 
+  Repacked::Rows rows() const override { return Repacked::Rows::kDense; }
   int64_t worker_bytes() const override { return 0; }
 
   void sample(const Patch& patch, const Repacked* copy, bool /*resumes*/, void* panel,

@@ -155,8 +155,8 @@ WeightSchedule::WeightSchedule(const Executor& executor, const Problem& problem,
 
   const int workers = executor.workers_for(estimate_cycles(problem, slicing_));
   if (sampler.gains_from_copy() && !problem.is_sparse()) {
-    const int64_t image_bytes = Repacked::image_bytes(problem, input.dtype).value();
-    share(workers, std::max<int64_t>(workers * Repacked::kBytesPerWorker / image_bytes, 1));
+    const int64_t image_bytes = repacked().image_bytes().value();
+    share(workers, std::max<int64_t>(workers * Repacked::bytes_per_worker() / image_bytes, 1));
     // One image at a time. Down to a third of the workers, that still beats going without.
     for (int fewer = workers; bytes_ > budget && 3 * fewer >= workers; --fewer) share(fewer, 1);
     if (bytes_ <= budget) return;
@@ -180,7 +180,7 @@ void WeightSchedule::share(int workers, int64_t copied_images) {
   ScratchLayout layout;
   layout.add(slicing_.list_bytes());
   sums_at_ = layout.add(slicing_.size() * partials_ * real_bytes(dtype));
-  copy_at_ = layout.add(copies_ ? Repacked::bytes(problem_, dtype, images_per_round_) : 0);
+  copy_at_ = layout.add(copies_ ? repacked().bytes(images_per_round_) : 0);
   workers_at_ = layout.add(Checked(worker_bytes_) * workers_);
   bytes_ = layout.bytes();
 }
@@ -202,11 +202,11 @@ void WeightSchedule::sum(Executor& executor, std::span<const Slice> slices,
     for (int64_t i = 0; i < partials_; ++i) std::fill_n(first + i * size, count, Real{0});
   });
 
-  Repacked copy(problem_, scratch + copy_at_);
+  Repacked copy = repacked();
   const int64_t parts = slice_parts_ * output_parts_;
   for (int64_t first = 0; first < problem_.images; first += images_per_round_) {
     const Range images{first, std::min(first + images_per_round_, problem_.images)};
-    if (copies_) copy.fill(executor, input_, slicing_.runs(), images);
+    if (copies_) copy.fill(executor, input_, images, scratch + copy_at_);
     const int64_t items = busy_partials(images.size()) * parts;
     executor.parallel_for(items, workers_, [&](int64_t item, int worker) {
       const int64_t partial = (first * shares_ + item / parts) % partials_;

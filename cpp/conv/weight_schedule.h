@@ -34,6 +34,7 @@ class PatchSampler {
   PatchSampler& operator=(const PatchSampler&) = delete;
 
   virtual bool gains_from_copy() const = 0;
+  virtual Repacked::Rows rows() const = 0;
 
   // A worker's scratch memory is kept from one patch to the next.
   virtual int64_t worker_bytes() const = 0;
@@ -66,6 +67,7 @@ class WeightSchedule {
   template <class Real>
   class Worker;
 
+  Repacked repacked() const { return {problem_, slicing_.runs(), input_.dtype(), sampler_.rows()}; }
   void share(int workers, int64_t copied_images);
 
   // Those that so many consecutive images add to.

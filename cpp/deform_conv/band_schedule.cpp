@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/caches.h"
 #include "base/scratch.h"
 #include "gemm/weights.h"
 
@@ -10,7 +11,7 @@ namespace askew::deform_conv {
 namespace {
 
 // A band's input and gradient are written and read again. So much stays in the last-level cache.
-constexpr int64_t kBandBytes = int64_t{6} << 20;
+int64_t best_band_bytes() { return caches().share() / 2 * 3; }
 
 // The samples between two bands are multiplied by both, and so are a few more that lie among them.
 constexpr int64_t kRowsLostToCut = 2;
@@ -41,8 +42,8 @@ BandSchedule::BandSchedule(const Executor& executor, const Problem& problem,
       sets_(problem.images * problem.offset_groups) {
   const int64_t height = problem.y.input;
   const int64_t row_bytes = band_bytes(pass_, 1).value() - band_bytes(pass_, 0).value();
-  const int64_t best_rows =
-      std::min(height, std::max(kBandBytes / std::max<int64_t>(row_bytes, 1), kLeastCachedRows));
+  const int64_t best_rows = std::min(
+      height, std::max(best_band_bytes() / std::max<int64_t>(row_bytes, 1), kLeastCachedRows));
   for (int workers = executor.workers_for(estimate_cycles(pass_)); workers > 0;
        workers = workers_ - 1) {
     const int64_t least = workers == 1 ? 1 : std::min(kLeastRows, height);

@@ -22,14 +22,15 @@ struct Position {
 // lost, however large the image.
 template <class Real>
 ASKEW_HOST_DEVICE inline Position<Real> locate(int32_t base, Real offset, int32_t size) {
-  const bool near = std::abs(offset) < static_cast<Real>(WindowAxis::kMaxPaddedSize);  // Not NaN.
-  const Real move = near ? offset : Real{0};
+  // An offset this long misses the image, as NaN must.
+  constexpr auto kLongest = static_cast<Real>(WindowAxis::kMaxPaddedSize);
+  const Real move = std::abs(offset) < kLongest ? offset : kLongest;
   const Real whole = std::floor(move);
   const Real fraction = move - whole;
   const int32_t low = base + static_cast<int32_t>(whole);
-  const int32_t least = fraction > 0 ? -1 : 0;
+  const int32_t high = low + (fraction > 0 ? 1 : 0);
   // NOLINTNEXTLINE(readability-implicit-bool-conversion): && would branch.
-  return {low, fraction, static_cast<bool>(near & (low >= least) & (low < size))};
+  return {low, fraction, static_cast<bool>((high >= 0) & (low < size))};
 }
 
 // The pixels (row, column) to (row + 1, column + 1), and their shares with the mask folded in.

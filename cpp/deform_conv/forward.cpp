@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <new>
+#include <numeric>
 
+#include "base/caches.h"
 #include "base/memory.h"
 #include "base/scratch.h"
 #include "conv/depthwise_filter.h"
@@ -49,16 +51,22 @@ struct Call {
   DType dtype;
   int64_t weight_bytes;  // To pack in the scratch memory.
 
-  int64_t image_bytes() const { return conv::Repacked::image_bytes(problem, dtype).value(); }
+  conv::Repacked repacked() const {
+    return {problem, recipe.sampled, dtype, conv::Repacked::Rows::kStaggered};
+  }
 
   conv::Tiling cut_tiles(int64_t images, int workers) const {
     const gemm::RegisterTile registers = gemm::register_tile(dtype);
     const bool product = recipe.method == Method::kProduct;
     // A bundle's samples are read again at once, and should still be near.
     const bool bundled = recipe.method == Method::kNarrow && problem.filter.section > 1;
+    // A panel takes at most a third of the second-level cache.
+    const int64_t unit = std::lcm(registers.rows, registers.columns);
+    const int64_t fitting = caches().second / 3 / (gemm::kPanelStride * conv::real_bytes(dtype));
+    const int64_t pixels = std::clamp(fitting / unit * unit, unit, kTilePixels);
     return {problem,
             ceil_div(problem.filter.outputs, registers.columns),
-            {.most_pixels = bundled ? kTilePixels / 4 : kTilePixels,
+            {.most_pixels = bundled ? kTilePixels / 4 : pixels,
              .least_pixels = 24,
              .pixel_unit = product ? registers.rows : registers.columns,
              .most_strips = conv::Multiplier::kMaxTileOutputs / registers.columns,
@@ -75,7 +83,8 @@ class Schedule {
       : source_(source),
         images_per_round_(
             source == Source::kRepacked
-                ? std::clamp<int64_t>(repack_bytes / call.image_bytes(), 1, call.problem.images)
+                ? std::clamp<int64_t>(repack_bytes / call.repacked().image_bytes().value(), 1,
+                                      call.problem.images)
                 : call.problem.images),
         tiling_(call.cut_tiles(images_per_round_, workers)) {
     const Method method = call.recipe.method;
@@ -98,7 +107,7 @@ class Schedule {
 
     ScratchLayout all;
     if (source == Source::kRepacked) {
-      all.add(conv::Repacked::bytes(call.problem, call.dtype, images_per_round_));
+      all.add(call.repacked().bytes(images_per_round_));
     }
     workers_at_ = all.add(tiling_.workers() * worker_bytes_);
     weights_at_ = all.add(call.weight_bytes);
@@ -159,7 +168,7 @@ Schedule choose_schedule(const Context& context, const Call& call, const conv::M
   const bool by_vectors = in_place.source == Source::kChannelsLast;
   const int most = context.executor().workers_for(estimate_cycles(call));
   if (in_place.gains_from_copy && !call.problem.is_sparse()) {
-    const Schedule best(call, Source::kRepacked, most, most * conv::Repacked::kBytesPerWorker);
+    const Schedule best(call, Source::kRepacked, most, most * conv::Repacked::bytes_per_worker());
     if (context.allows(best.scratch_bytes())) return best;
     // One image at a time. Down to a third of the workers, that still beats going without vectors.
     for (int workers = most; workers >= (by_vectors ? most : ceil_div(most, 3)); --workers) {
@@ -174,14 +183,14 @@ Schedule choose_schedule(const Context& context, const Call& call, const conv::M
 }
 
 template <class Real>
-void run_rounds(Executor& executor, const Schedule& schedule, Pass pass, std::byte* scratch) {
+void run_rounds(Executor& executor, const Schedule& schedule, conv::Repacked repacked, Pass pass,
+                std::byte* scratch) {
   const conv::Tiling& tiling = schedule.tiling();
-  conv::Repacked repacked(pass.problem, Schedule::repacked(scratch));
   pass.repacked = &repacked;
   for (int64_t image = 0; image < pass.problem.images; image += schedule.images_per_round()) {
     const int64_t images = std::min(schedule.images_per_round(), pass.problem.images - image);
     if (pass.source == Source::kRepacked) {
-      repacked.fill(executor, pass.input, pass.recipe.sampled, {image, image + images});
+      repacked.fill(executor, pass.input, {image, image + images}, Schedule::repacked(scratch));
     }
     const int64_t first = image * tiling.tiles_per_image();
     const int64_t tiles = images * tiling.tiles_per_image();
@@ -240,7 +249,7 @@ void forward_on_cpu(Context& context, const Problem& problem, const Tensors& ten
                     packed,
                     {recipe.packed, packed, tensors.output, lanes}};
     with_real_of(dtype, [&]<class Real>(Real /*type*/) {
-      run_rounds<Real>(context.executor(), schedule, pass, scratch);
+      run_rounds<Real>(context.executor(), schedule, call.repacked(), pass, scratch);
     });
   });
 }

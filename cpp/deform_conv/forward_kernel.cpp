@@ -33,10 +33,11 @@ void compute_product(const Pass& pass, const Tile& tile, const Tile* next,
   Sampler<Real> sampler(pass, tile, *workspace.plan);
   for (gemm::Cursor cursor(filter, tile.groups.begin); !cursor.done();) {
     const int64_t first = cursor.rows().begin;
-    for (; cursor.fits_panel_from(first); cursor.advance()) {
-      sampler.place(cursor.sample(), cursor.tap());
-      sampler.blend(cursor.run(), Keep<Real>{{workspace.panel + (cursor.rows().begin - first),
-                                              workspace.panel_stride, 1}});
+    while (cursor.fits_panel_from(first)) {
+      const Range run = cursor.run();
+      Real* const start = workspace.panel + (cursor.rows().begin - first);
+      sampler.sample(run, cursor.take_taps(first),
+                     Keep<Real>{{start, workspace.panel_stride, 1}, run.size()});
     }
     lookahead.clear();
     if (!cursor.done()) {
@@ -61,15 +62,22 @@ void compute_narrow(const Pass& pass, const Tile& tile, const Workspace<Real>& w
   Sampler<Real> sampler(pass, tile, *workspace.plan);
   for (int64_t channel = channels.begin; channel < channels.end;) {
     const Range run = pass.recipe.run_from(channel);
-    for (int64_t tap = 0; tap < filter.taps(); ++tap) {
-      sampler.place(channel / filter.section * filter.taps() + tap, tap);
-      const Matrix<Real> rows{panel.at(0, (channel - channels.begin) * filter.taps() + tap), 1,
-                              filter.taps() * panel.column_stride};
-      if (sampler.by_channels(run)) {
-        sampler.blend(run, Keep<Real>{rows});
-      } else {
-        sampler.blend(run, Keep<Real>{{workspace.run, kRunStride, 1}});
-        copy_matrix<Real, Real>({workspace.run, kRunStride, 1}, rows, pixels, run.size());
+    const Keep<Real> rows{{panel.at(0, (channel - channels.begin) * filter.taps()), 1,
+                           filter.taps() * panel.column_stride},
+                          panel.column_stride};
+    if (sampler.by_channels(run)) {
+      sampler.sample(run, {0, filter.taps()}, rows);
+    } else {
+      // As many taps as fit a row of the buffer, each in whole vectors.
+      const int64_t width = round_up(run.size(), kLanesOf<Real>);
+      for (Range taps{0, 0}; taps.end < filter.taps();) {
+        taps = {taps.end, std::min(taps.end + kRunStride / width, filter.taps())};
+        const Keep<Real> buffer{{workspace.run, kRunStride, 1}, width};
+        sampler.sample(run, taps, buffer);
+        for (int64_t i = 0; i < taps.size(); ++i) {
+          copy_matrix<Real, Real>(buffer.from(0, i, 0).out, rows.from(0, taps.begin + i, 0).out,
+                                  pixels, run.size());
+        }
       }
     }
     channel = run.end;
@@ -96,10 +104,8 @@ void compute_depthwise(const Pass& pass, const Tile& tile, const Workspace<Real>
     const Real* const bias = static_cast<const Real*>(pass.weights) + channel;
     copy_matrix<Real, Real>({bias, 0, 1}, sums, tile.pixels.size(),
                             round_up(run.size(), kLanesOf<Real>));
-    for (int64_t tap = 0; tap < filter.taps(); ++tap) {
-      sampler.place(channel / filter.section * filter.taps() + tap, tap);
-      sampler.blend(run, Weigh<Real>{bias + (1 + tap) * layout.row_size, sums.data});
-    }
+    sampler.sample(run, {0, filter.taps()},
+                   Weigh<Real>{bias + layout.row_size, layout.row_size, sums.data});
     pass.output.write<Real>(tile.image, run, tile.pixels, sums);
     channel = run.end;
   }

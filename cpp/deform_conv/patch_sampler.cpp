@@ -37,13 +37,9 @@ void sample_patch(const deform_conv::Sampled& sources, const conv::Patch& patch,
                   Real* panel, std::byte* scratch) {
   TileState<Real>* const state = resumes ? std::launder(reinterpret_cast<TileState<Real>*>(scratch))
                                          : new (scratch) TileState<Real>(sources, patch);
-  const gemm::Filter& filter = sources.problem.filter;
-  const int64_t first = patch.channels.begin / filter.section * filter.taps();
-  for (int64_t tap = patch.taps.begin; tap < patch.taps.end; ++tap) {
-    state->sampler.place(first + tap, tap);
-    state->sampler.blend(patch.channels, Keep<Real>{{panel, conv::PatchSampler::kPanelStride, 1}});
-    panel += patch.channels.size();
-  }
+  state->sampler.sample(
+      patch.channels, patch.taps,
+      Keep<Real>{{panel, conv::PatchSampler::kPanelStride, 1}, patch.channels.size()});
 }
 
 }  // namespace

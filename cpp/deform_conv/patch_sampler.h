@@ -17,6 +17,7 @@ class PatchSampler final : public conv::PatchSampler {
   PatchSampler(const Problem& problem, const Operands& operands);
 
   bool gains_from_copy() const override { return in_place_.gains_from_copy; }
+  conv::Repacked::Rows rows() const override { return conv::Repacked::Rows::kStaggered; }
   int64_t worker_bytes() const override;
   void sample(const conv::Patch& patch, const conv::Repacked* copy, bool resumes, void* panel,
               std::byte* scratch) const override;

@@ -23,6 +23,11 @@ using conv::Tile;
 // fetching the weights, until the panel and the sums outgrow the second-level cache.
 inline constexpr int64_t kTilePixels = 192;
 
+// A tile is sampled in blocks of so many pixels, by up to so many taps. A pixel's taps land close
+// together, so taking them in turn finds most of their corners in the first-level cache.
+inline constexpr int64_t kBlockPixels = 64;
+inline constexpr int64_t kBlockTaps = 12;
+
 // How samples reach the input.
 enum class Source {
   kRepacked,      // Through a copy that holds each run of channels as its own channels-last image.
@@ -54,10 +59,19 @@ template <class T>
 using PerPixel = std::array<T, kTilePixels>;
 
 // Where one tap's samples land, a field to an array so that vectors can write them.
+template <class Real, size_t kPixels = kTilePixels>
+struct alignas(kCacheLine) Placed {
+  std::array<int32_t, kPixels> row, column;  // As in Sample.
+  std::array<Real, kPixels> top_left, top_right, bottom_left, bottom_right;
+};
+
+// The same for a block, in one run of the input.
 template <class Real>
-struct Placed {
-  PerPixel<int32_t> row, column;  // As in Sample.
-  PerPixel<Real> top_left, top_right, bottom_left, bottom_right;
+struct PlacedBlock : Placed<Real, kBlockPixels> {
+  // For a sample with a corner outside the image, or too far from its start for 32 bits.
+  static constexpr int32_t kNoIndex = INT32_MIN;
+
+  std::array<int32_t, kBlockPixels> index;  // Of the first corner, in elements.
 };
 
 // Where they are asked to be.
@@ -110,13 +124,13 @@ struct Origins {
 
 // What a sampler keeps while it works on a tile.
 template <class Real>
-struct SamplePlan : Placed<Real> {
+struct SamplePlan {
+  std::array<PlacedBlock<Real>, kBlockTaps> taps;
   Origins origins;
 
-  // Planar copies of a few channels of the offset and mask, if those cannot be read in place.
-  // A cache line's worth of channels, so that a channels-last tensor is read only once.
-  static constexpr int64_t kCopiedChannels = kCacheLine / kSizeOf<Real>;
-  std::array<Real, kCopiedChannels * kTilePixels> offsets, masks;
+  // Planar copies of some channels of the offset and mask, if those cannot be read in place.
+  std::array<Real, 2 * kBlockTaps * kTilePixels> offsets;
+  std::array<Real, kBlockTaps * kTilePixels> masks;
 };
 
 // The elements from one pixel to the next in a matrix that holds one run.
@@ -132,6 +146,20 @@ struct RunImage {
   int64_t row_stride;
   int64_t column_stride;
   int64_t channel_stride;
+
+  RunImage from_channel(int64_t c) const {
+    RunImage rest = *this;
+    rest.data += c * channel_stride;
+    rest.channels -= c;
+    return rest;
+  }
+
+  // Whether 32 bits hold the bytes from its start to any pixel, or to one just outside.
+  bool is_small() const {
+    const Checked span = Checked(std::abs(row_stride)) * (height + 2) +
+                         Checked(std::abs(column_stride)) * (width + 2);
+    return span.value() <= INT32_MAX / kSizeOf<T>;
+  }
 };
 
 // The tensors that samples come from.
@@ -148,7 +176,7 @@ struct Sampled {
     const auto width = static_cast<int32_t>(problem.x.input);
     if (source == Source::kRepacked) {
       return visit(RunImage<Real>{repacked->run<Real>(image, run), height, width, run.size(),
-                                  width * run.size(), run.size(), 1});
+                                  repacked->pitch() * run.size(), run.size(), 1});
     }
     with_float_of(input.dtype(), [&]<class T>(T /*type*/) {
       if constexpr (std::is_same_v<RealOf<T>, Real>) {

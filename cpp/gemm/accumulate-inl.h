@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "base/opaque.h"
 #include "base/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -32,14 +33,6 @@ HWY_INLINE void accumulate(Vector a, Vector b, Vector& sum) {
 #else
   sum = hn::MulAdd(a, b, sum);
 #endif
-}
-
-// Hides how a pointer or a stride was derived. The optimiser would otherwise give each access of an
-// unrolled loop an address of its own, and run out of registers.
-template <class T>
-HWY_INLINE T opaque(T value) {
-  asm volatile("" : "+r"(value));
-  return value;
 }
 
 }  // namespace askew::HWY_NAMESPACE

@@ -58,6 +58,16 @@ class Cursor {
     if (++tap_ == filter_->taps()) start_run(run_.end);
   }
 
+  // Advances over the taps of this run that go into that panel, and gives them. There is one.
+  Range take_taps(int64_t first) {
+    const int64_t fitting = (first + kPanelDepth - row_) / run_.size();
+    const Range taps{tap_, std::min(tap_ + fitting, filter_->taps())};
+    row_ += (taps.size() - 1) * run_.size();
+    tap_ = taps.end - 1;
+    advance();
+    return taps;
+  }
+
  private:
   void start_run(int64_t channel) {
     run_ = filter_->run_from(channel);

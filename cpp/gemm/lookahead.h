@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/prefetch.h"
 #include "base/sizes.h"
 
 namespace askew::gemm {
@@ -44,10 +45,7 @@ class Lookahead {
   size_t size() const { return size_; }
   void shrink_to(size_t size) { size_ = size; }
 
-  // Unless it is inlined first, GCC takes this for a function without effect and drops the call.
-  [[gnu::always_inline]] void prefetch(size_t index) const {
-    __builtin_prefetch(reinterpret_cast<const void*>(lines_[index]));  // NOLINT(*-int-to-ptr)
-  }
+  [[gnu::always_inline]] void prefetch(size_t index) const { prefetch_line(lines_[index]); }
 
  private:
   static constexpr uintptr_t kLine = kCacheLine;

@@ -91,8 +91,9 @@ class Operands {
   static constexpr bool kRightIsPacked = kForm == Form::kPackedRight || kForm == Form::kPanel;
 
   // The upper and the lower rows have a pointer each, and share the registers for their offsets.
-  static constexpr int64_t kHalf =
-      kForm == Form::kPanel || kForm == Form::kPackedLeft ? kTileRows : kTileRows / 2;
+  static constexpr int64_t kHalf = kForm == Form::kPanel || kForm == Form::kPackedLeft
+                                       ? kTileRows
+                                       : std::max(kRows, kTileRows) / 2;
 
   int64_t row_stride_;
   int64_t left_step_;
@@ -196,16 +197,28 @@ const auto* choose_kernels(const Product<Real>& product, int64_t vectors) {
   return kAny.data() + (vectors - 1) * kTileRows;
 }
 
-// Tiles of nearly equal height, as a low one cannot hide the latency of its multiply-adds.
+// A tile of one vector needs this many rows to hide the latency of its multiply-adds.
+constexpr int64_t kNarrowTileRows = 12;
+
+// Tiles of nearly equal height, as a low one cannot hide that latency either.
 template <class Real>
 void multiply_strips(const Product<Real>& product, Range strips, int64_t vectors,
                      Lookahead* lookahead) {
+  Range rows{0, product.rows};
+  if constexpr (std::is_same_v<Real, float> && kLanes > 1 && kTileRows < kNarrowTileRows) {
+    if (vectors == 1 && rows.end >= kNarrowTileRows) {
+      rows.begin = rows.end / kNarrowTileRows * kNarrowTileRows;
+      multiply_tiles<Real, kNarrowTileRows, 1, Form::kAny>(product, {0, rows.begin}, strips,
+                                                           lookahead);
+      if (rows.size() == 0) return;
+    }
+  }
   const auto* const kernels = choose_kernels(product, vectors);
-  const int64_t tiles = ceil_div(product.rows, kTileRows);
-  const int64_t height = ceil_div(product.rows, tiles);
-  const int64_t split = (product.rows - tiles * (height - 1)) * height;
-  kernels[height - 1](product, {0, split}, strips, lookahead);
-  if (split < product.rows) kernels[height - 2](product, {split, product.rows}, strips, lookahead);
+  const int64_t tiles = ceil_div(rows.size(), kTileRows);
+  const int64_t height = ceil_div(rows.size(), tiles);
+  const int64_t split = rows.begin + (rows.size() - tiles * (height - 1)) * height;
+  kernels[height - 1](product, {rows.begin, split}, strips, lookahead);
+  if (split < rows.end) kernels[height - 2](product, {split, rows.end}, strips, lookahead);
 }
 
 template <class Real>

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "base/caches.h"
 #include "base/prefetch.h"
 #include "base/simd.h"
 #include "geometry/back_ends.h"
@@ -37,9 +38,9 @@ using Blocks = hn::Vec<BlockTag<float>>;
 
 constexpr int kCells = kBlockLanes<float>;
 constexpr int64_t kPrefetchCells = 96;
-// 8 MB of quads. So many seldom stay in cache, and fetching lines only to overwrite them is a
-// waste.
-constexpr int64_t kLeastStreamedCells = 1 << 18;
+
+// So many quads seldom stay in cache, and fetching lines only to overwrite them is a waste.
+int64_t least_streamed_cells() { return 2 * caches().share() / (8 * kSizeOf<float>); }
 
 template <int kCount>
 struct alignas(32) Planes {
@@ -163,7 +164,7 @@ HWY_FLATTEN bool convert_row(const CornersProblem& problem, Place place, int cou
   const auto cell_size = static_cast<float>(problem.cell_size);
   const float y = geometry::anchor_of(static_cast<float>(place.row), cell_size);
   const auto left = static_cast<float>(place.column);
-  const bool streams = kJob != Job::kMapGradient && problem.cells >= kLeastStreamedCells &&
+  const bool streams = kJob != Job::kMapGradient && problem.cells >= least_streamed_cells() &&
                        problem.quads.dense &&
                        reinterpret_cast<uintptr_t>(problem.quads.data) % 16 == 0;
   auto large = hn::FirstN(d, 0);

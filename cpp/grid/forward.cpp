@@ -2,8 +2,9 @@
 // then written again, one at a time.
 #include <algorithm>
 #include <cstdlib>
-#include <limits>
 
+#include "base/caches.h"
+#include "grid/corners.h"
 #include "grid/grid.h"
 #include "grid/point.h"
 #include "grid/points.h"
@@ -21,6 +22,20 @@ struct Part {
   warp::Region region;
 };
 
+// As sample_point().
+template <class Cell>
+void sample_corners(const warp::Footprint<typename Cell::Real, 2>& taps, const warp::Image& input,
+                    std::byte* pixel, int64_t channel_stride, const Range channels) {
+  const Corners<Cell> corners(taps, input, channels.begin);
+  const auto local = among_corners(taps);
+  for (int64_t c = 0; c < channels.size(); ++c) {
+    const auto values = corners[c];
+    const auto read = [&](int32_t row, int32_t column) { return values[2 * row + column]; };
+    Cell::store(pixel + (channels.begin + c) * channel_stride,
+                {{local.template sum<true>(local.y.weight, local.x.weight, 0, read)}});
+  }
+}
+
 // Writes the points that are listed, or with no list, the first `count`.
 template <class Cell, int kTaps>
 void sample_each(const Part& part, const Points<typename Cell::Real>& points, const int32_t* list,
@@ -31,9 +46,16 @@ void sample_each(const Part& part, const Points<typename Cell::Real>& points, co
     const int32_t index = list != nullptr ? list[i] : i;
     const int32_t x = index % points.pitch;
     if (x >= points.region.width) continue;
-    sample_point<Cell>(points.template footprint<kTaps>(index, part.problem), input,
-                       output.at(points.region.top + index / points.pitch, points.region.left + x),
-                       output.group_stride, part.channels, 1);
+    const auto taps = points.template footprint<kTaps>(index, part.problem);
+    std::byte* const pixel =
+        output.at(points.region.top + index / points.pitch, points.region.left + x);
+    if constexpr (kTaps == 2) {
+      if (taps.live()) {
+        sample_corners<Cell>(taps, input, pixel, output.group_stride, part.channels);
+        continue;
+      }
+    }
+    sample_point<Cell>(taps, input, pixel, output.group_stride, part.channels, 1);
   }
 }
 
@@ -47,21 +69,12 @@ template <class Cell, int kTaps>
   }
 }
 
-// The bytes from the first pixel of a channel to the last.
-int64_t plane_bytes(const warp::Image& image) {
-  return (Checked(std::abs(image.row_stride)) * image.height +
-          Checked(std::abs(image.column_stride)) * image.width)
-      .value();
-}
-
 // What a strip reads of its channels should still be in the second-level cache for the next strip.
-constexpr int64_t kCachedBytes = int64_t{256} << 10;
-
 int64_t channels_together(const warp::Image& input) {
   constexpr int64_t kMost = warp::ChannelBlock::kMaxChannels;
   if (std::abs(input.group_stride) < std::abs(input.column_stride)) return kMost;
-  return std::clamp<int64_t>(kCachedBytes / std::max<int64_t>(plane_bytes(input), 1) / 8 * 8, 8,
-                             kMost);
+  return std::clamp<int64_t>(caches().second / 2 / std::max<int64_t>(plane_bytes(input), 1) / 8 * 8,
+                             8, kMost);
 }
 
 // Gives false, and writes nothing, if the kernels do not suit the input.
@@ -78,28 +91,19 @@ template <class Cell, int kTaps>
   block.count = static_cast<int32_t>(part.channels.size());
   warp::TilePainter strip_painter(painter, picture, block);
   const warp::Reach reach = strip_painter.reach();
-  if (!strip_painter.reads_in_place() || input.height < reach.taps || input.width < reach.columns ||
-      plane_bytes(input) > std::numeric_limits<int32_t>::max()) {
-    return false;
-  }
+  if (!strip_painter.reads_in_place() || !suits_strips(input, reach)) return false;
 
   warp::Strip& strip = strip_painter.strip();
   const warp::Tiling strips = strips_of(part.region);
-  const bool small_planes = plane_bytes(input) <= kCachedBytes / 4;
   Points<float> points;
   FixedArray<int32_t, warp::kStripSamples> others;
-  int64_t last_offset = 0;
+  Forecast forecast(input);
   for (int64_t i = 0; i < strips.count(); ++i) {
     points.locate(part.problem, part.image, strips[i], painter.kernels.lanes);
     const int32_t count = fill_strip(points, input, reach, strip, others.begin());
     if (count < points.count()) {
       if (kTaps == 4) painter.kernels.weigh_cubic(strip, points.count());
-      // Small planes are fetched one ahead. In large ones, a smooth grid goes on as it has gone.
-      const int64_t offset = strip.offset[points.pitch / 2];
-      const int64_t ahead =
-          small_planes ? input.group_stride : offset - last_offset + input.row_stride;
-      last_offset = offset;
-      strip_painter.paint_strip(points.region, points.pitch, ahead);
+      strip_painter.paint_strip(points.region, points.pitch, forecast.ahead(strip, points.pitch));
     }
     sample_each<Cell, kTaps>(part, points, others.begin(), count);
   }

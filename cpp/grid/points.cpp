@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <limits>
 
 #include "base/copy_matrix.h"
@@ -46,15 +47,75 @@ void locate(const Real* given, const grid::Problem& problem, Points<Real>& point
                                    {problem.input.first.height, options}, points);
 }
 
+// Whether each index is from 0 up to, but without, `count`.
+HWY_INLINE hn::Mask<IntTag> is_within(Ints index, int32_t count) {
+  const hn::RebindToUnsigned<IntTag> d;
+  return hn::RebindMask(IntTag(),
+                        hn::Lt(hn::BitCast(d, index), hn::Set(d, static_cast<uint32_t>(count))));
+}
+
+HWY_INLINE void copy_fractions(const Points<float>& points, int32_t i, warp::Strip& strip) {
+  hn::Store(hn::Load(FloatTag(), &points.x.fraction[i]), FloatTag(), &strip.across[i]);
+  hn::Store(hn::Load(FloatTag(), &points.y.fraction[i]), FloatTag(), &strip.down[i]);
+}
+
+// Calls body(index, rows, columns, those with a tap in the image) for each vector of linear points.
+template <class Body>
+HWY_INLINE void for_each_live(const Points<float>& points, const warp::Image& input,
+                              const Body& body) {
+  const IntTag d;
+  const Ints one = hn::Set(d, 1);
+  const int32_t height = input.height;
+  const int32_t width = input.width;
+  for (int32_t i = 0, count = points.count(); i < count; i += int32_t{kLanes}) {
+    const Ints row = hn::Load(d, &points.y.first[i]);
+    const Ints column = hn::Load(d, &points.x.first[i]);
+    body(i, row, column,
+         hn::And(is_within(hn::Add(row, one), height + 1),
+                 is_within(hn::Add(column, one), width + 1)));
+  }
+}
+
+grid::Spread bound_points(const Points<float>& points, const warp::Image& input) {
+  const IntTag d;
+  Ints top = hn::Set(d, input.height);
+  Ints left = hn::Set(d, input.width);
+  Ints bottom = hn::Set(d, -2);
+  Ints right = bottom;
+  for_each_live(points, input, [&](int32_t, Ints row, Ints column, auto live) HWY_ATTR {
+    top = hn::IfThenElse(live, hn::Min(top, row), top);
+    left = hn::IfThenElse(live, hn::Min(left, column), left);
+    bottom = hn::IfThenElse(live, hn::Max(bottom, row), bottom);
+    right = hn::IfThenElse(live, hn::Max(right, column), right);
+  });
+  const auto range = [&](Ints least, Ints most) HWY_ATTR {
+    return Range{hn::GetLane(hn::MinOfLanes(d, least)), hn::GetLane(hn::MaxOfLanes(d, most)) + 1};
+  };
+  const grid::Spread spread{range(top, bottom), range(left, right)};
+  return spread.rows.size() > 0 ? spread : grid::Spread{};
+}
+
+void aim_at_patch(const Points<float>& points, const warp::Image& input,
+                  const warp::PatchArea& area, warp::Strip& strip) {
+  const IntTag d;
+  const auto all = [&](int64_t value) HWY_ATTR { return hn::Set(d, static_cast<int32_t>(value)); };
+  const Ints top = all(area.rows.begin);
+  const Ints left = all(area.columns.begin);
+  const Ints spare_row = all(area.rows.end);
+  const Ints pitch = all(area.columns.size());
+  for_each_live(points, input, [&](int32_t i, Ints row, Ints column, auto live) HWY_ATTR {
+    const Ints down = hn::Sub(hn::IfThenElse(live, row, spare_row), top);
+    const Ints across = hn::Sub(hn::IfThenElse(live, column, left), left);
+    hn::Store(hn::Mul(hn::Add(hn::Mul(down, pitch), across), all(warp::kPatchPixelBytes)), d,
+              &strip.offset[i]);
+    copy_fractions(points, i, strip);
+  });
+}
+
 // Only a target that has the warp's kernels calls this, so a vector has at most 8 lanes.
 int32_t find_offsets(const Points<float>& points, const warp::Image& input, warp::Reach reach,
                      warp::Strip& strip, int32_t* others) {
-  const hn::RebindToUnsigned<IntTag> unsigned_tag;
   const IntTag d;
-  const auto is_within = [&](Ints index, int32_t count) HWY_ATTR {
-    return hn::RebindMask(d, hn::Lt(hn::BitCast(unsigned_tag, index),
-                                    hn::Set(unsigned_tag, static_cast<uint32_t>(count))));
-  };
   const int32_t rows = input.height - reach.taps + 1;
   const int32_t columns = input.width - reach.columns + 1;
   const Ints row_stride = hn::Set(d, static_cast<int32_t>(input.row_stride));
@@ -68,8 +129,7 @@ int32_t find_offsets(const Points<float>& points, const warp::Image& input, warp
     hn::Store(hn::Add(hn::Mul(hn::IfThenElseZero(inside, row), row_stride),
                       hn::Mul(hn::IfThenElseZero(inside, column), column_stride)),
               d, &strip.offset[i]);
-    hn::Store(hn::Load(FloatTag(), &points.x.fraction[i]), FloatTag(), &strip.across[i]);
-    hn::Store(hn::Load(FloatTag(), &points.y.fraction[i]), FloatTag(), &strip.down[i]);
+    copy_fractions(points, i, strip);
     if (hn::AllTrue(d, inside)) continue;
     FixedArray<uint8_t, 8> bits;
     hn::StoreMaskBits(d, hn::Not(inside), bits.begin());
@@ -133,11 +193,32 @@ void Points<Real>::locate(const Problem& problem, int64_t image, const warp::Reg
 template struct Points<float>;
 template struct Points<double>;
 
+int64_t plane_bytes(const warp::Image& image) {
+  return (Checked(std::abs(image.row_stride)) * image.height +
+          Checked(std::abs(image.column_stride)) * image.width)
+      .value();
+}
+
+bool suits_strips(const warp::Image& input, warp::Reach reach) {
+  return input.height >= reach.taps && input.width >= reach.columns &&
+         plane_bytes(input) <= std::numeric_limits<int32_t>::max();
+}
+
 int32_t fill_strip(const Points<float>& points, const warp::Image& input, warp::Reach reach,
                    warp::Strip& strip, int32_t* others) {
   using Find = decltype(fill_strip);
   return for_word_target<Find>(ASKEW_SIMD_VERSIONS(find_offsets))(points, input, reach, strip,
                                                                   others);
+}
+
+Spread find_spread(const Points<float>& points, const warp::Image& input) {
+  return for_word_target<decltype(find_spread)>(ASKEW_SIMD_VERSIONS(bound_points))(points, input);
+}
+
+void fill_patch_strip(const Points<float>& points, const warp::Image& input,
+                      const warp::PatchArea& area, warp::Strip& strip) {
+  using Fill = decltype(fill_patch_strip);
+  for_word_target<Fill>(ASKEW_SIMD_VERSIONS(aim_at_patch))(points, input, area, strip);
 }
 
 warp::Tiling regions_of(const warp::Image& grid) {
@@ -152,6 +233,13 @@ warp::Tiling strips_of(const warp::Region& region) {
   if (region.height == 1) return {region, 1, warp::kStripSamples};
   return {region, static_cast<int32_t>(warp::kStripSamples / round_up(region.width, kMostLanes)),
           region.width};
+}
+
+warp::Tiling compact_strips_of(const warp::Image& grid) {
+  constexpr int32_t kWidth = 32;
+  const warp::Region whole{0, 0, grid.height, grid.width};
+  return grid.height == 1 ? strips_of(whole)
+                          : warp::Tiling(whole, warp::kStripSamples / kWidth, kWidth);
 }
 
 }  // namespace askew::grid

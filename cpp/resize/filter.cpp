@@ -2,6 +2,7 @@
 // the scratch limit.
 #include <algorithm>
 
+#include "base/caches.h"
 #include "base/scratch.h"
 #include "resize/padding.h"
 #include "resize/resize.h"
@@ -12,7 +13,7 @@ namespace {
 
 // Whole rows stream from memory fastest, but longer lines would push one another out of the
 // second-level cache.
-constexpr int64_t kMostLineBytes = 48 << 10;
+int64_t most_line_bytes() { return caches().second / 32 * 3; }
 
 // Each band of an image that gets taller repeats a few rows of the one above.
 constexpr int64_t kLeastBandRows = 16;
@@ -32,7 +33,7 @@ Checked cycles_of(const Problem& problem, Arithmetic arithmetic) {
 int64_t tile_width(const Problem& problem, const Route& route, Arithmetic arithmetic) {
   const Checked bytes = Checked(std::max(problem.x.input, problem.x.output)) * route.channels *
                         element_bytes(arithmetic);
-  return round_up(ceil_div(problem.x.output, ceil_div(bytes.value(), kMostLineBytes)), kGroup);
+  return round_up(ceil_div(problem.x.output, ceil_div(bytes.value(), most_line_bytes())), kGroup);
 }
 
 void write_matrix(const Framing& framing) {

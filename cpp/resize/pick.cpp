@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/caches.h"
 #include "base/repeat_row.h"
 #include "base/scratch.h"
 #include "resize/kernels.h"
@@ -42,6 +43,7 @@ class RowPicker {
     }
     int64_t cells = kWindow / cell_bytes_;
     while (!fits_windows(cells)) --cells;
+    if (cells == 1 && cell_bytes_ <= 4) return;  // A plain copy needs no table.
     pick_ = kernels.pick;
     steps_ = {offsets, orders, 0, cells * cell_bytes_};
     for (; (outputs_ - stepped_) * cell_bytes_ >= kWindow; stepped_ += cells, ++steps_.count) {
@@ -89,7 +91,15 @@ class RowPicker {
   template <size_t kBytes>
   void pick_rest(const std::byte* from, std::byte* to) const {
     const RowPicker row = *this;  // A copy, which no store can change.
-    for (int64_t x = row.stepped_; x < row.outputs_; ++x) {
+    int64_t x = row.stepped_;
+    if (kBytes == 3 && row.from_stride_ == 3 && row.to_stride_ == 3) {
+      // Cells of three bytes are copied as four, and the next one mends the damage.
+      int64_t end = row.outputs_ - 1;
+      while (end > x && row.columns_[end - 1] == row.inputs_ - 1) --end;
+#pragma GCC unroll 4
+      for (; x < end; ++x) std::memcpy(to + x * 3, from + int64_t{row.columns_[x]} * 3, 4);
+    }
+    for (; x < row.outputs_; ++x) {
       std::memcpy(to + x * row.to_stride_, from + row.columns_[x] * row.from_stride_,
                   kBytes != 0 ? kBytes : static_cast<size_t>(row.cell_bytes_));
     }
@@ -119,7 +129,7 @@ void pick_on_cpu(Context& context, const Problem& problem) {
   const int64_t bands = ceil_div(height, kBandRows);
   const int64_t cycles = problem.output_bytes() / (problem.x.scale > 1 ? 1 : 4);
   // Rows are repeated only a few at a time, so going past the cache pays later than for a fill.
-  const bool past_cache = problem.output_bytes() > 4 * kMostCachedBytes;
+  const bool past_cache = problem.output_bytes() > 4 * caches().share();
 
   ScratchLayout layout;
   const int64_t rows_at = layout.add(height * kSizeOf<int32_t>);

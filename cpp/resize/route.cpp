@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdlib>
 
-#include "base/repeat_row.h"
+#include "base/caches.h"
 #include "base/scratch.h"
 
 namespace askew::resize {
@@ -37,7 +37,7 @@ Route Route::of(const Problem& problem) {
       !planar && (problem.framing || route.reversed || output.group_stride != output_bytes);
   route.writes_in_place =
       output.column_stride == (route.splits ? 1 : route.channels) * output_bytes;
-  route.past_cache = problem.output_bytes() > kMostCachedBytes;
+  route.past_cache = problem.output_bytes() > caches().share();
   return route;
 }
 

@@ -46,13 +46,15 @@ void input_gradient(Executor& executor, const Problem& problem, const GradientTe
 template <class Real>
 double dot(const Real* a, const Real* b, int64_t count) {
   constexpr int64_t kWays = 8;
-  FixedArray<Real, kWays> sums{};
   int64_t done = 0;
-  for (; done + kWays <= count; done += kWays) {
-    for (int64_t way = 0; way < kWays; ++way) sums[way] += a[done + way] * b[done + way];
-  }
   double total = 0;
-  for (const Real sum : sums) total += sum;
+  if (count >= kWays) {
+    FixedArray<Real, kWays> sums{};
+    for (; done + kWays <= count; done += kWays) {
+      for (int64_t way = 0; way < kWays; ++way) sums[way] += a[done + way] * b[done + way];
+    }
+    for (const Real sum : sums) total += sum;
+  }
   for (; done < count; ++done) total += a[done] * b[done];
   return total;
 }

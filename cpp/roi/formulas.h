@@ -62,9 +62,10 @@ struct Line {
   int64_t divisor = 0;  // This axis's factor of what the bin's sum is divided by.
 
   // Dividing last puts a sample exactly on a whole or half pixel when it should be there.
-  ASKEW_HOST_DEVICE double operator()(int64_t index) const {
-    return start + (first + static_cast<double>(index)) * length / total;
+  ASKEW_HOST_DEVICE double along(int64_t index) const {
+    return (first + static_cast<double>(index)) * length / total;
   }
+  ASKEW_HOST_DEVICE double operator()(int64_t index) const { return start + along(index); }
 };
 
 // A line whose liveness is not yet known.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <limits>
+#include <type_traits>
 
 #include "base/prefetch.h"
 
@@ -17,8 +18,12 @@ int32_t saturated(int64_t samples) {
 
 template <class Real>
 Planner<Real>::Planner(const Problem& problem, Range classes, const Addressing& addressing,
-                       std::span<const Sweep<Real>> sweeps)
-    : problem_(problem), classes_(classes), addressing_(addressing), sweeps_(sweeps) {}
+                       std::span<const Sweep<Real>> sweeps, WindowLoop* windows)
+    : problem_(problem),
+      classes_(classes),
+      addressing_(addressing),
+      sweeps_(sweeps),
+      windows_(windows) {}
 
 template <class Real>
 void Planner<Real>::sweep(const Batch& batch, const Lookahead& ahead) {
@@ -97,6 +102,7 @@ template <bool kSlopes>
     for (int64_t lane = 0; lane < ahead.lanes; ++lane) {
       prefetch(ahead.data, ahead.first + box.row * ahead.box_stride + lane * ahead.lane_stride);
     }
+    if (windows_ != nullptr && fits_window(problem_, box)) return run_window(box, i, j, number);
     for (int64_t kind = 0; kind < kinds; ++kind) {
       const Bin bin = upright_bin(problem_, box, i, j, shifts_[number * kinds + kind]);
       const int64_t slot = number * addressing_.bin_slots + kind * addressing_.class_slots;
@@ -124,6 +130,29 @@ template <bool kSlopes>
       }
     }
   });
+}
+
+template <class Real>
+[[gnu::noinline]] void Planner<Real>::run_window(const Box& box, int64_t i, int64_t j,
+                                                 int64_t number) {
+  if constexpr (std::is_same_v<Real, float>) {
+    if (stencil_count_ > 0) flush();  // A gradient's sums take their bins in order.
+    const Sweep<Real>& sweep = sweeps_.front();
+    const int64_t first = number * classes_.size();
+    const int64_t slot = number * addressing_.bin_slots;
+    windows_({.problem = problem_,
+              .box = box,
+              .i = i,
+              .j = j,
+              .shifts = {&shifts_[first], static_cast<size_t>(classes_.size())},
+              .lanes = sweep.lanes,
+              .map = static_cast<float*>(sweep.map),
+              .row_stride = addressing_.row_stride,
+              .lane_stride = sweep.lane_stride,
+              .tile = sweep.tile + slot,
+              .second_tile = sweeps_.back().tile + slot,
+              .samples = &samples_[first]});
+  }
 }
 
 template <class Real>

@@ -13,6 +13,7 @@
 #include "base/sizes.h"
 #include "roi/accumulate.h"
 #include "roi/formulas.h"
+#include "roi/windows.h"
 
 namespace askew::roi {
 
@@ -77,8 +78,9 @@ inline constexpr int64_t kMaxPlannedBins = 1024;
 template <class Real>
 class Planner {
  public:
+  // With `windows`, the bins that fit one go there in place of the sweeps.
   Planner(const Problem& problem, Range classes, const Addressing& addressing,
-          std::span<const Sweep<Real>> sweeps);
+          std::span<const Sweep<Real>> sweeps, WindowLoop* windows);
 
   // Runs the sweeps over a batch. Its bins take the tile's slots in order.
   void sweep(const Batch& batch, const Lookahead& ahead);
@@ -100,6 +102,7 @@ class Planner {
   void plan_grid(const Box& box, const Block& block);
   template <bool kSlopes>
   void plan_upright(const Batch& batch, const Lookahead& ahead);
+  void run_window(const Box& box, int64_t i, int64_t j, int64_t number);
   void plan_rotated(const Batch& batch);
   void plan_rotated_bin(const Box& box, const Bin& bin, int64_t slot);
   template <bool kSlopes>
@@ -112,6 +115,7 @@ class Planner {
   Range classes_;
   Addressing addressing_;
   std::span<const Sweep<Real>> sweeps_;
+  WindowLoop* windows_;
   int64_t tap_count_ = 0;
   int64_t stencil_count_ = 0;
   FixedArray<Tap<Real>, kMaxTaps> taps_;

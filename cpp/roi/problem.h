@@ -19,6 +19,11 @@ namespace askew::roi {
 
 enum class Operator { kAlign, kAlignRotated, kPsAlign, kPsPool, kDeformPool, kDeformPsPool };
 
+enum class Pass { kForward, kInputGradient, kOffsetGradient };
+
+// With fewer channels that share their samples, the CPU does not run its vectors along them.
+inline constexpr int64_t kFewestForVectors = 4;
+
 // The options of every operator. Each leaves those that it lacks at their defaults.
 struct Options {
   using Size = std::array<int64_t, 2>;
@@ -107,6 +112,7 @@ struct Problem {
   ASKEW_HOST_DEVICE int64_t bins() const { return y.bins * x.bins; }
   ASKEW_HOST_DEVICE int64_t groups() const { return y.groups * x.groups; }
   ASKEW_HOST_DEVICE int64_t class_size() const { return outputs / classes; }
+  bool has_small_classes() const { return classes > 1 && class_size() < kFewestForVectors; }
 };
 
 [[noreturn]] void reject_batch_index(int64_t row, double index, int64_t images);

@@ -13,8 +13,6 @@
 namespace askew::roi {
 namespace {
 
-constexpr int64_t kFewestForVectors = 4;
-
 // A channels-last map has a lane's groups side by side. So many fill half a cache line.
 constexpr int64_t kInterleavedGroups = 8;
 
@@ -132,10 +130,6 @@ Schedule::Schedule(const Context& context, const Problem& problem, Pass pass, co
     workers_ = static_cast<int>(std::clamp<int64_t>(items, 1, workers_));
   }
   while (workers_ > 1 && !fits(workers_)) --workers_;
-}
-
-bool Schedule::bundled() const {
-  return problem_.classes > 1 && problem_.class_size() < kFewestForVectors;
 }
 
 // The ranges of lanes that share no class.

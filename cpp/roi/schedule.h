@@ -17,8 +17,6 @@
 
 namespace askew::roi {
 
-enum class Pass { kForward, kInputGradient, kOffsetGradient };
-
 struct Slab {
   Range groups;
   Range lanes;    // Output channels: some of one class, or all of several.
@@ -107,7 +105,7 @@ class Schedule {
 
  private:
   // Classes too small for vectors are bundled, several to a slab.
-  bool bundled() const;
+  bool bundled() const { return problem_.has_small_classes(); }
   int64_t runs() const;
   bool repays_staging(double taps, int64_t images) const;
   void set_width(int64_t lanes);

@@ -70,7 +70,8 @@ Worker<Real>::Worker(const Problem& problem, const View& map, const View& pooled
       .bin_slots = pitch_,
       .class_slots = class_lanes_};
   planner_ = new (memory)
-      Planner<Real>(problem, slab.classes, addressing, {sweeps_.begin(), slopes ? 2U : 1U});
+      Planner<Real>(problem, slab.classes, addressing, {sweeps_.begin(), slopes ? 2U : 1U},
+                    window_loop(problem, schedule.pass(), map));
 }
 
 // Calls copy(part of the map, the same part of the stage, rows, columns). The stage is

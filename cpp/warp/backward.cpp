@@ -55,7 +55,7 @@ class InputGradient {
         next[row] = std::exchange(first[placements.image_of(row)], row);
       }
     }
-    bands_.sum(executor, scratch, [&](int64_t image, const Band& band) {
+    bands_.sum(executor, scratch, [&](int64_t image, Band& band) {
       const int64_t own = image < placements.rows ? image : kNoRow;
       for (int64_t row = first != nullptr ? first[image] : own; row != kNoRow;
            row = next != nullptr ? next[row] : kNoRow) {

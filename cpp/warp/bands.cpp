@@ -28,6 +28,29 @@ void for_each_cell(const Image& image, Range rows, Range cells, const Body& body
 
 }  // namespace
 
+void Band::make_ready(int64_t end) {
+  const Range fresh{ready - rows.begin, std::min(end, rows.end) - rows.begin};
+  if (fresh.size() <= 0) return;
+  ready += fresh.size();
+  const auto clear = [&]<class Real>(Real zero) {
+    const bool planar = sums.column_stride == kSizeOf<Real>;
+    if (planar || (sums.group_stride == kSizeOf<Real> &&
+                   sums.column_stride == cells.size() * kSizeOf<Real>)) {
+      for (int64_t plane = 0; plane < (planar ? cells.size() : 1); ++plane) {
+        for (int64_t y = fresh.begin; y < fresh.end; ++y) {
+          std::memset(sums.at(y, 0, plane * sums.group_stride), 0,
+                      static_cast<size_t>(sums.width * sums.column_stride));
+        }
+      }
+      return;
+    }
+    for_each_cell(sums, fresh, {0, cells.size()}, [&](int64_t y, int64_t x, int64_t c) {
+      *reinterpret_cast<Real*>(sums.at(y, x, c * sums.group_stride)) = zero;
+    });
+  };
+  float64 ? clear(0.0) : clear(0.0F);
+}
+
 Bands::Bands(const InputSums& sums, int workers, const Context& context, ScratchLayout& layout)
     : sums_(sums) {
   if (!sums.gradient.given() || sums.images == 0) return;
@@ -68,23 +91,7 @@ Band Bands::open(Range cells, int64_t image, Range rows, std::byte* spare) const
     sums.column_stride = cells.size() * sums.group_stride;
     sums.row_stride = sums.width * sums.column_stride;
   }
-  const auto clear = [&]<class Real>(Real zero) {
-    const bool planar = sums.column_stride == kSizeOf<Real>;
-    if (planar || (sums.group_stride == kSizeOf<Real> &&
-                   sums.column_stride == cells.size() * kSizeOf<Real>)) {
-      const int64_t planes = planar ? cells.size() : 1;
-      for (int64_t line = 0; line < planes * rows.size(); ++line) {
-        std::memset(sums.at(line % rows.size(), 0, line / rows.size() * sums.group_stride), 0,
-                    static_cast<size_t>(sums.width * sums.column_stride));
-      }
-      return;
-    }
-    for_each_cell(sums, {0, rows.size()}, {0, cells.size()}, [&](int64_t y, int64_t x, int64_t c) {
-      *reinterpret_cast<Real*>(sums.at(y, x, c * sums.group_stride)) = zero;
-    });
-  };
-  sums_.float64 ? clear(0.0) : clear(0.0F);
-  return {sums, sums_.float64, rows, cells};
+  return {sums, sums_.float64, rows, cells, rows.begin};
 }
 
 void Bands::close(const Band& band, const Image& gradient) const {

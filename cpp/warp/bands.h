@@ -20,6 +20,11 @@ struct Band {
   bool float64;  // Otherwise the sums are float32.
   Range rows;
   Range cells;
+  int64_t ready;  // The rows before this one have been cleared.
+
+  // Clears the rows up to `end` that are not yet ready. Left until they are needed, they are then
+  // still in cache.
+  void make_ready(int64_t end);
 
   // `Real` is double only if the sums are.
   template <class Real>
@@ -54,16 +59,17 @@ class Bands {
 
   bool empty() const { return items_ == 0; }
 
-  // Calls add(image, band) with each band, which starts as zeros.
+  // Calls add(image, band) with each band. It makes ready the rows that it adds to.
   template <class Add>
   void sum(Executor& executor, std::byte* scratch, const Add& add) const {
     executor.parallel_for(items_, workers_, [&](int64_t item, int worker) {
       const int64_t image = item / bands_ % sums_.images;
       const int64_t cell = item / bands_ / sums_.images * kCells;
-      const Band band = open({cell, std::min(cell + kCells, sums_.channels)}, image,
-                             even_part(sums_.gradient.first.height, bands_, item % bands_),
-                             sums_.apart() ? scratch + bands_at_ + worker * band_bytes_ : nullptr);
+      Band band = open({cell, std::min(cell + kCells, sums_.channels)}, image,
+                       even_part(sums_.gradient.first.height, bands_, item % bands_),
+                       sums_.apart() ? scratch + bands_at_ + worker * band_bytes_ : nullptr);
       add(image, band);
+      band.make_ready(band.rows.end);
       if (sums_.apart()) close(band, sums_.gradient[image]);
     });
   }
@@ -73,7 +79,7 @@ class Bands {
 
   void divide(int workers, int64_t most_rows);
 
-  // A band of zeros: in the gradient itself, or if the sums are wider, in `spare`.
+  // In the gradient itself, or if the sums are wider, in `spare`.
   Band open(Range cells, int64_t image, Range rows, std::byte* spare) const;
   void close(const Band& band, const Image& gradient) const;
 

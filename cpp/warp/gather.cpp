@@ -89,18 +89,20 @@ void Gather::add_by_vectors(Job& job, const Tile& tile) const {
   const int32_t height = kStripSamples / pitch;
   PlaceTask place = PlaceTask::of(picture, tile, {taps_, taps_});
   SlopeTask task{
-      .picture = picture,
-      .tile = tile,
-      .rows = {},
+      .input = picture.input,
+      .grad_output = picture.output,
+      .region = region,
       .cells = {job.block.first, job.block.first + job.block.count},
       .anchor = place.anchor(),
       .ahead = tile.step_down(std::min(height, region.height - 1), taps_).bytes(picture.input)};
   Strip strip;
   FixedArray<int32_t, kStripSamples> doubtful;
+  PointGradients by_point;
   Matrix sum{};
   for (int32_t top = region.top; top < region.bottom(); top += height) {
-    task.rows = place.rows = {top, std::min(top + height, region.bottom())};
-    const auto samples = static_cast<int32_t>(task.rows.size()) * pitch;
+    task.region = {top, region.left, std::min(height, region.bottom() - top), region.width};
+    place.rows = {top, task.region.bottom()};
+    const int32_t samples = task.region.height * pitch;
     std::fill_n(strip.zones.begin(), samples / lanes, Zone::kInside);
     kernels_.place(place, strip);
     for (int32_t i = slopes.find_near_whole(strip, samples, doubtful.begin()) - 1; i >= 0; --i) {
@@ -109,7 +111,8 @@ void Gather::add_by_vectors(Job& job, const Tile& tile) const {
                     region.left + std::min(s % pitch, region.width - 1), s, strip,
                     strip.zones[s / lanes]);
     }
-    sum = sum + slopes.sum(task, strip);
+    slopes.find_gradients(task, strip, by_point);
+    sum = sum + slopes.sum(tile, place.rows, by_point);
     for (int32_t s = 0; s < samples && tile.zone == Zone::kEdge; s += lanes) {
       if (strip.zones[s / lanes] != Zone::kEdge) continue;
       const int32_t x = s % pitch;

@@ -1,4 +1,4 @@
-// A patch: what one tile's linear samples add to four channels of the input's gradient.
+// A patch: what some linear samples add to four channels of the input's gradient.
 //
 // It keeps a pixel's channels together, so a sample adds to a row of its taps with one vector. Its
 // coordinates are those before the border rule, so no sample is tested: the rule is applied once

@@ -136,8 +136,8 @@ void add_line(const Picture& picture, const Band& band, const Strip& strip, cons
 }
 
 // Asks for the memory that the line `lead` rows further down will use.
-void prefetch_line(const Image& grad, const Band& band, const Strip& strip, const Line& line,
-                   Step ahead, int32_t lead) {
+void expect_line(const Image& grad, const Band& band, const Strip& strip, const Line& line,
+                 Step ahead, int32_t lead) {
   const Image& sums = band.sums;
   const int64_t cell_step =
       std::abs(sums.group_stride) < kCacheLine ? kCacheLine / kSizeOf<float> : 1;
@@ -184,7 +184,7 @@ void add_tile(const StripKernels& kernels, const Picture& picture, const Band& b
             line = {y, line.left + kernels.lanes, line.count - kernels.lanes,
                     line.first + kernels.lanes};
           }
-          prefetch_line(picture.output, band, strip, line, tile.step_down(lead, kTaps), lead);
+          expect_line(picture.output, band, strip, line, tile.step_down(lead, kTaps), lead);
           add_line<Cell, kTaps>(picture, band, strip, line);
         }
       }
@@ -211,7 +211,7 @@ Scatter::Scatter(Form form, Interpolation interpolation)
   });
 }
 
-void Scatter::add(const Picture& picture, const Band& band) const {
+void Scatter::add(const Picture& picture, Band& band) const {
   const Tiling regions = regions_of(picture.output, 1);
   for (int64_t r = 0; r < regions.count(); ++r) {
     const Tiling tiles =
@@ -222,9 +222,13 @@ void Scatter::add(const Picture& picture, const Band& band) const {
   }
 }
 
-void Scatter::add_region(const Picture& picture, const Band& band, const Region& region) const {
+void Scatter::add_region(const Picture& picture, Band& band, const Region& region) const {
   for_each_tile(picture, region, {taps_, taps_}, [&](const Tile& tile) {
     if (!may_reach(picture, tile, taps_, band.rows)) return Cut::kNone;
+    // Above the image, a border that repeats it leads anywhere.
+    const bool bounded =
+        tile.zone != Zone::kWild && (tile.rows.begin >= 0 || is_open(picture.border));
+    band.make_ready(bounded ? tile.rows.end + taps_ : band.rows.end);
     const PatchFit fit =
         has_patches_ && tile.zone != Zone::kWild ? patch_fit(tile) : PatchFit::kTooSparse;
     if (fit == PatchFit::kTooLarge)

@@ -17,10 +17,10 @@ class Scatter {
 
   // The picture's output is the output's gradient. The order of each sum, and how its terms are
   // rounded, do not depend on the band.
-  void add(const Picture& picture, const Band& band) const;
+  void add(const Picture& picture, Band& band) const;
 
  private:
-  void add_region(const Picture& picture, const Band& band, const Region& region) const;
+  void add_region(const Picture& picture, Band& band, const Region& region) const;
 
   Form form_;
   int32_t taps_;

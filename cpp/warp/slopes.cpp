@@ -22,6 +22,7 @@ namespace {
 #if ASKEW_HAS_WORDS
 
 using warp::Plane;
+using warp::PointGradients;
 using warp::Strip;
 
 int32_t find_near_whole(const Strip& strip, int32_t samples, int32_t* found) {
@@ -65,12 +66,12 @@ struct Gradients {
 
 // They are the caller's own if those are such rows, or else a copy in `spare`.
 Gradients gradients_of(const warp::SlopeTask& task, int64_t cell, int64_t pitch, Plane& spare) {
-  const warp::Image& grad = task.picture.output;
-  const warp::Region& region = task.tile.region;
-  const std::byte* const first = grad.at(task.rows.begin, region.left, grad.cell_offset(cell));
+  const warp::Image& grad = task.grad_output;
+  const warp::Region& region = task.region;
+  const std::byte* const first = grad.at(region.top, region.left, grad.cell_offset(cell));
   if (grad.column_stride == kSizeOf<float> && region.width == pitch)
     return {first, grad.row_stride};
-  for (int64_t y = 0; y < task.rows.size(); ++y) {
+  for (int64_t y = 0; y < region.height; ++y) {
     float* const to = &spare[y * pitch];
     for (int64_t x = 0; x < region.width; ++x) {
       to[x] =
@@ -85,14 +86,14 @@ Gradients gradients_of(const warp::SlopeTask& task, int64_t cell, int64_t pitch,
 template <bool kAdjacent>
 HWY_NOINLINE HWY_FLATTEN void add_slopes(const warp::SlopeTask& task, const Strip& strip,
                                          int64_t cell, int64_t pitch, Gradients gradients,
-                                         FixedArray<Plane, 2>& HWY_RESTRICT by_point) {
+                                         PointGradients& HWY_RESTRICT by_point) {
   const FloatTag d;
-  const warp::Image& input = task.picture.input;
+  const warp::Image& input = task.input;
   const std::byte* const upper = opaque(task.anchor, input.cell_offset(cell));
   const std::byte* const lower = opaque(upper, input.row_stride);
   const std::byte* const next = opaque(upper, task.ahead);
   const int64_t step = input.column_stride;
-  const int64_t height = task.rows.size();
+  const int64_t height = task.region.height;
   const int64_t next_gradients = height * gradients.row_stride;
   for (int64_t y = 0; y < height; ++y) {
     const std::byte* gradient = gradients.data + y * gradients.row_stride;
@@ -116,10 +117,9 @@ HWY_NOINLINE HWY_FLATTEN void add_slopes(const warp::SlopeTask& task, const Stri
 }
 
 // add_point_gradient(), a sample to a lane. A row's padding is left out.
-HWY_INLINE warp::Matrix sum_over_points(const warp::SlopeTask& task, int64_t pitch,
-                                        const FixedArray<Plane, 2>& by_point) {
+warp::Matrix sum_over_points(const warp::Tile& tile, Range rows, const PointGradients& by_point) {
   const FloatTag d;
-  const warp::Tile& tile = task.tile;
+  const int64_t pitch = round_up(tile.region.width, kLanes);
   const auto entry = [&](int index) HWY_ATTR { return hn::Set(d, tile.matrix[index]); };
   const Floats last_x = hn::Set(d, static_cast<float>(tile.region.right() - 1 - tile.middle_x()));
   Vectors<Floats, 9> sums;
@@ -128,8 +128,8 @@ HWY_INLINE warp::Matrix sum_over_points(const warp::SlopeTask& task, int64_t pit
     const Floats lanes = hn::Iota(d, static_cast<float>(tile.region.left + left - tile.middle_x()));
     const auto real = hn::Le(lanes, last_x);
     const Floats x = hn::Min(lanes, last_x);
-    Floats y = hn::Set(d, static_cast<float>(task.rows.begin - tile.middle_y()));
-    for (int64_t i = left; i < task.rows.size() * pitch; i += pitch) {
+    Floats y = hn::Set(d, static_cast<float>(rows.begin - tile.middle_y()));
+    for (int64_t i = left; i < rows.size() * pitch; i += pitch) {
       const auto row = [&](int k) HWY_ATTR {
         return hn::MulAdd(entry(3 * k + 1), y, hn::MulAdd(entry(3 * k), x, entry(3 * k + 2)));
       };
@@ -153,21 +153,19 @@ HWY_INLINE warp::Matrix sum_over_points(const warp::SlopeTask& task, int64_t pit
   return sum;
 }
 
-warp::Matrix sum(const warp::SlopeTask& task, const Strip& strip) {
-  const int64_t pitch = round_up(task.tile.region.width, kLanes);
-  const int64_t samples = task.rows.size() * pitch;
+void find_gradients(const warp::SlopeTask& task, const Strip& strip, PointGradients& by_point) {
+  const int64_t pitch = round_up(task.region.width, kLanes);
+  const int64_t samples = task.region.height * pitch;
   const auto add =
-      task.picture.input.column_stride == kSizeOf<float> ? &add_slopes<true> : &add_slopes<false>;
-  FixedArray<Plane, 2> by_point;
+      task.input.column_stride == kSizeOf<float> ? &add_slopes<true> : &add_slopes<false>;
   for (Plane& plane : by_point) std::fill_n(plane.begin(), samples, 0.0F);
   Plane spare;
   for (int64_t cell = task.cells.begin; cell < task.cells.end; ++cell) {
     add(task, strip, cell, pitch, gradients_of(task, cell, pitch, spare), by_point);
   }
-  return sum_over_points(task, pitch, by_point);
 }
 
-warp::SlopeKernels list_kernels() { return {&find_near_whole, &sum}; }
+warp::SlopeKernels list_kernels() { return {&find_near_whole, &find_gradients, &sum_over_points}; }
 
 #else
 

@@ -13,6 +13,7 @@
 
 #if ASKEW_HAS_WORDS
 #include "warp/blend-inl.h"
+#include "warp/channels-inl.h"
 #include "warp/draw-inl.h"
 #include "warp/place-inl.h"
 #include "warp/store-inl.h"
@@ -40,6 +41,8 @@ warp::StripKernels kernels_for(const DrawKernels& linear = {}) {
       .store = {{&store<T, 1>, &store<T, 2>, &store<T, 3>, &store<T, 4>}}};
   if (kTaps == 1) kernels.draw = kNearest;
   if (kTaps == 2) kernels.draw = linear;
+  // Nearest must copy every bit, which the 16-bit types' way through float32 would not.
+  if constexpr (kCell > 1 && kTaps > 1) kernels.draw_channels = &draw_channels<T, kTaps>;
   return kernels;
 }
 

@@ -105,10 +105,28 @@ struct DrawTask {
   FixedArray<float, kMaxPlanes> gain;
 };
 
+struct TapOffsets;
+
+// At least a vector of floating-point channels, which are adjacent in the input and the output.
+struct ChannelsTask {
+  const std::byte* base;  // What the offsets count from.
+  int64_t row_stride;
+  int64_t column_stride;
+  const TapOffsets* edge;  // If not null, its offsets are used in place of the strip's.
+  std::byte* output;
+  int64_t output_row_stride;
+  int64_t output_column_stride;
+  int32_t height;
+  int32_t width;
+  int32_t pitch;
+  int32_t channels;
+};
+
 using PlaceKernel = void (*)(const PlaceTask&, Strip&);
 using BlendKernel = void (*)(const BlendTask&, const Strip&);
 using StoreKernel = void (*)(const StoreTask&);
 using DrawKernel = void (*)(const DrawTask&, const Strip&);
+using ChannelsKernel = void (*)(const ChannelsTask&, const Strip&);
 
 // How many 32-bit words a kernel reads to get at the bytes of a row of taps.
 constexpr int words_for(int bytes) {
@@ -129,6 +147,7 @@ struct StripKernels {
   FixedArray<StoreKernel, kMaxPlanes> store{};
   // Any may be null. For three channels, they may read one pixel more than `blend` does.
   FixedArray<DrawKernel, kMaxPlanes> draw{};
+  ChannelsKernel draw_channels = nullptr;  // It may be null.
 };
 
 StripKernels strip_kernels(Form form, Interpolation interpolation);

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/caches.h"
 #include "base/repeat_row.h"
 
 namespace askew::warp {
@@ -21,12 +22,19 @@ TilePainter::TilePainter(const Painter& painter, const Picture& picture, const C
     : painter_(painter), picture_(picture), block_(block), reach_{painter.taps, painter.taps} {
   const Image& output = picture.output;
   is_large_ = (Checked(output.height) * output.width * block.count * painter.output_bytes).value() >
-              kMostCachedBytes;
+              caches().share();
   adds_outside_ = picture.border == Border::kTransparent ||
                   (picture.border == Border::kConstant &&
                    std::any_of(block.border.begin(), block.border.begin() + block.count,
                                [](double value) { return value != 0 || std::signbit(value); }));
   const StripKernels& kernels = painter.kernels;
+  const auto is_adjacent = [&](const Image& image) {
+    return image.lane_bits == 0 && image.group_stride == painter.input_bytes;
+  };
+  by_channels_ = kernels.draw_channels != nullptr &&
+                 block.count >= std::max(kernels.lanes, 2 * kMaxPlanes) && !adds_outside_ &&
+                 is_adjacent(picture.input) && is_adjacent(output);
+  if (by_channels_) return;
   for (int32_t first = 0; first < block.count; first += kMaxPlanes) {
     Group& group = groups_[group_count_++];
     group.first = first;
@@ -74,6 +82,7 @@ void TilePainter::paint(Tile tile) {
   const auto pitch = static_cast<int32_t>(round_up(region.width, painter_.kernels.lanes));
   if (tile.zone == Zone::kBeyond) {
     if (picture_.border == Border::kTransparent) return;
+    if (by_channels_) return clear_channels(region);
     for (int32_t g = 0; g < group_count_; ++g) paint_beyond(groups_[g], region);
     return;
   }
@@ -95,6 +104,10 @@ void TilePainter::paint(Tile tile) {
                     pitch};
     task.rows = {top, rows.region.bottom()};
     painter_.kernels.place(task, strip_);
+    if (by_channels_) {
+      const bool edge = tile.zone == Zone::kEdge;
+      draw_channels(rows, edge ? input.data : anchor, edge ? &tap_offsets_ : nullptr);
+    }
     for (int32_t g = 0; g < group_count_; ++g) {
       const Group& group = groups_[g];
       if (tile.zone == Zone::kEdge) {
@@ -108,6 +121,7 @@ void TilePainter::paint(Tile tile) {
 
 void TilePainter::paint_strip(const Region& region, int32_t pitch, int64_t ahead) {
   ahead_ = ahead;
+  if (by_channels_) return draw_channels({region, pitch}, picture_.input.data, nullptr);
   for (int32_t g = 0; g < group_count_; ++g)
     paint_inside(groups_[g], {region, pitch}, picture_.input.data);
 }
@@ -201,6 +215,35 @@ void TilePainter::draw(const Group& group, const Region& region, const std::byte
       task.gain[i] = block_.gain[channel];
     }
     group.draw(task, strip_);
+  }
+}
+
+void TilePainter::draw_channels(const Rows& rows, const std::byte* base, const TapOffsets* edge) {
+  const Image& input = picture_.input;
+  const Image& output = picture_.output;
+  const Region& region = rows.region;
+  painter_.kernels.draw_channels(
+      {.base = base + input.cell_offset(block_.first),
+       .row_stride = input.row_stride,
+       .column_stride = input.column_stride,
+       .edge = edge,
+       .output = output.at(region.top, region.left, output.cell_offset(block_.first)),
+       .output_row_stride = output.row_stride,
+       .output_column_stride = output.column_stride,
+       .height = region.height,
+       .width = region.width,
+       .pitch = rows.pitch,
+       .channels = block_.count},
+      strip_);
+}
+
+void TilePainter::clear_channels(const Region& region) const {
+  const Image& output = picture_.output;
+  for (int32_t y = region.top; y < region.bottom(); ++y) {
+    for (int32_t x = region.left; x < region.right(); ++x) {
+      std::fill_n(output.at(y, x, output.cell_offset(block_.first)),
+                  block_.count * painter_.output_bytes, std::byte{0});
+    }
   }
 }
 

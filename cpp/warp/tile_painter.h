@@ -73,6 +73,8 @@ class TilePainter {
   void paint_edge(const Group& group, const Rows& rows, const std::byte* anchor, bool direct);
   void blend(const Group& group, Range samples, const std::byte* anchor);
   void draw(const Group& group, const Region& region, const std::byte* anchor);
+  void draw_channels(const Rows& rows, const std::byte* base, const TapOffsets* edge);
+  void clear_channels(const Region& region) const;
   void blend_staged(const Group& group, Range samples);
   template <int kTaps>
   void add_outside(const Group& group, const Rows& rows, Range samples);
@@ -94,6 +96,7 @@ class TilePainter {
   Reach reach_;
   bool is_large_;           // Whether the output is too large to stay in cache.
   bool adds_outside_;       // Whether a tap outside the image can be anything but 0.
+  bool by_channels_;        // Whether vectors run along the channels, and groups go unused.
   bool all_direct_ = true;  // No group has to be staged.
 };
 

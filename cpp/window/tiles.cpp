@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/caches.h"
 #include "base/copy_matrix.h"
 #include "window/share.h"
 #include "window/taps.h"
@@ -11,7 +12,8 @@ namespace askew::window {
 namespace {
 
 // A tile stays in the second-level cache, with room for what it is copied from.
-constexpr int64_t kTileBytes = int64_t{320} << 10;
+int64_t tile_bytes() { return caches().second / 8 * 5; }
+
 constexpr int64_t kMaxScratchBytes = int64_t{32} << 20;
 
 // Channels in a block. Adjacent ones are read in long runs, which the processor prefetches. Planes
@@ -116,7 +118,7 @@ Tiles::Tiles(const PoolProblem& problem, const PoolKernels& kernels, Pass pass)
                                                             : kPlanarVectors * kernels.lanes,
                       round_up(result_.channels, kernels.lanes))),
       size_(result_.size) {
-  while (working_bytes(size_).value() > kTileBytes && shrink(false)) {
+  while (working_bytes(size_).value() > tile_bytes() && shrink(false)) {
   }
 }
 

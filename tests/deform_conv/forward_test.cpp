@@ -235,6 +235,9 @@ TEST_CASE("extreme proportions") {
       {.channels = 24, .outputs = 48, .image = {9, 8}, .groups = 24, .offset_groups = 24},
       {.channels = 128, .outputs = 64, .image = {9, 11}, .offset_groups = 16},
       {.channels = 280, .outputs = 35, .image = {6, 7}, .groups = 7, .offset_groups = 4},
+      // Rows of about 4 KiB, which a copy of the input staggers.
+      {.batch = 2, .channels = 67, .outputs = 3, .image = {5, 16}},
+      {.channels = 3, .outputs = 2, .image = {4, 341}},
       // Many small images.
       {.batch = 1031, .channels = 3, .outputs = 5, .image = {2, 3}},
       {.batch = 150, .channels = 33, .outputs = 3, .image = {16, 15}, .window = {.stride = {4, 4}}},

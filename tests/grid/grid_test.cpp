@@ -155,6 +155,36 @@ TEST_CASE("grids of several strips and regions match the reference") {
   });
 }
 
+// The points run across the image and a little beyond, bending as they go. A few are lost.
+GridSample smooth_problem(const Dims& input, const Dims& output, Random& random) {
+  GridSample problem = random_problem(input, output, random);
+  problem.options.mode = ASKEW_INTERPOLATION_LINEAR;
+  const double reach = random.pick({1.1, -1.1, 0.3});
+  for (int64_t y = 0; y < output[0]; ++y) {
+    for (int64_t x = 0; x < output[1]; ++x) {
+      const double v = reach * (2 * static_cast<double>(y) / static_cast<double>(output[0]) - 1);
+      const double u = reach * (2 * static_cast<double>(x) / static_cast<double>(output[1]) - 1);
+      problem.grid(0, y, x, 0) = std::round(64 * u + 3 * std::sin(5 * v)) / 64;
+      problem.grid(0, y, x, 1) = random.one_in(99) ? kNan : std::round(64 * v + 3 * u) / 64;
+    }
+  }
+  return problem;
+}
+
+TEST_CASE("smooth grids match the reference, on any number of threads") {
+  for_each_trial(on_cpu() ? 12 : 2, [](Random& random) {
+    const Dims input = {1, random.pick({1, 5}), 70, 90};
+    const GridSample problem =
+        smooth_problem(input, random.pick<Dims>({{75, 101}, {150, 40}}), random);
+    const askew_dtype dtype = random.one_in(2) ? kFloat32 : random.pick(kFloats);
+    check_both_passes(problem, dtype, random);
+    if (!on_cpu()) return;
+    const Array grad_output = random.reals(problem.output_shape(), -1, 1);
+    Call backward(problem, dtype, {}, &grad_output);
+    CHECK(is_the_same_on(backward, {2, 7}));
+  });
+}
+
 TEST_CASE("the grid's gradient matches finite differences") {
   for_each_trial(20, [](Random& random) {
     GridSample problem = random_problem({1, 2, 4, 5}, {2, 3}, random);

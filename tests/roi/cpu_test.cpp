@@ -31,6 +31,15 @@ TEST_CASE("threads do not change a bit of a pooling or its gradients") {
   CHECK(backwards.entries() > 0);
 }
 
+TEST_CASE("threads do not change a bit where each channel has offsets, and bins differ in size") {
+  Random random(1);
+  const Case problem = plain_case(
+      Operator::kDeformPs,
+      {.images = 1, .outputs = 70, .map = {20, 24}, .boxes = 400, .bins = {1, 1}, .classes = 70},
+      random);
+  CHECK(are_identical(run(problem, make_cpu_context(16)), run(problem, make_cpu_context(1))));
+}
+
 TEST_CASE(
     "under a scratch limit a pooling works in smaller pieces, and at last says what it needs") {
   Random random(1);

@@ -300,6 +300,41 @@ TEST_CASE("a pixel that is not finite reaches only the bins that read it") {
   CHECK(!std::isfinite(run(problem).output[0]));
 }
 
+TEST_CASE("offsets for nearly every channel match the reference, in small bins and large") {
+  const Context context = make_device_context();
+  for_each_trial(40, [&](Random& random) {
+    const int64_t classes = random.pick<int64_t>({2, 13, 35});
+    Case problem =
+        plain_case(Operator::kDeformPs,
+                   {.outputs = classes * random.integer(1, 3),
+                    .map = {random.pick<int64_t>({1, 5, 30}), random.pick<int64_t>({8, 9, 30})},
+                    .boxes = 5,
+                    .bins = {2, 2},
+                    .samples = random.pick<int64_t>({1, 2, 4, 8}),
+                    .classes = classes},
+                   random);
+    if (random.one_in(2)) problem.pooling.offset_scale = 0.5;
+    if (problem.pooling.offset) (*problem.pooling.offset)[1] = random.pick({std::nan(""), 1e4});
+    INFO(problem);
+    REQUIRE(is_right(run(problem, context), problem));
+  });
+}
+
+TEST_CASE("with offsets for each channel, a pixel that no sample blends may be infinite") {
+  // The samples are at 0.5 and 5.5 along each axis.
+  Case problem{{.op = Operator::kDeformPs,
+                .input = Array({1, 2, 12, 12}, 1),
+                .rois = one_box({0, 1, 1, 10, 10}),
+                .samples = 2}};
+  problem.pooling.offset = Array({1, 4, 1, 1});
+  for (const int64_t at : {2, 4, 7}) {
+    problem.pooling.input(0, 0, 1, at) = problem.pooling.input(0, 1, at, 5) = kInfinity;
+  }
+  const Results results = run(problem);
+  CHECK(holds(results.output, {1, 1}));
+  CHECK(holds(results.grad_offset, {0, 0, 0, 0}));
+}
+
 TEST_CASE("no boxes, or no images either, is no error") {
   Random random(1);
   const Sizes sizes{.images = GENERATE(0, 2), .boxes = 0};

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "runtime/workload.h"
+#include "support/catalogue.h"
 #include "support/catch.h"
 #include "support/host_loops.h"
 
@@ -45,6 +46,15 @@ TEST_CASE("threads start when first needed, and end with their context") {
 
   context.reset();
   CHECK(thread_count(before) == before);
+}
+
+TEST_CASE("a tiny call of any operator asks for no other thread") {
+  for (const Listing& listing : catalogue({.batch = 1, .height = 8, .width = 8, .count = 1})) {
+    INFO(listing.name);
+    HostLoop loop(run_serially);
+    REQUIRE(PlacedCall(listing).run(loop.make_context(4)) == ASKEW_OK);
+    CHECK(loop.entries() == 0);
+  }
 }
 
 TEST_CASE("a dry run starts no thread, even to make a layer") {

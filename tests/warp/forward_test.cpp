@@ -167,6 +167,21 @@ TEST_CASE("random warps of uint8 and float32 photos match the reference") {
   });
 }
 
+TEST_CASE("random warps of many adjacent channels match the reference") {
+  for_each_trial(trials(80), [](Random& random) {
+    const Format format{random.pick(kFloatDtypes), ASKEW_LAYOUT_NHWC};
+    Sizes sizes = small_sizes(random);
+    sizes.images = 1;
+    sizes.channels = random.pick<int64_t>({8, 9, 17, 24, 66, 75});
+    sizes.output[0] = std::min<int64_t>(sizes.output[0], 12);
+    Case problem = random_case(format, sizes, random);
+    if (!random.one_in(4)) problem.warp.border_value = {0};
+    problem.input_strides = random.pick({format.dense(), format.pitched()});
+    problem.output_strides = random.pick({format.dense(), format.pitched()});
+    REQUIRE(matches_reference(problem));
+  });
+}
+
 TEST_CASE("a warp's inputs may be broadcast") {
   const auto axis = GENERATE(size_t{0}, size_t{1}, size_t{2}, size_t{3});
   const Format format{GENERATE(kUint8, kFloat32), GENERATE(from_range(kPlainLayouts))};
