@@ -103,6 +103,11 @@ void copy_any_layout(Matrix<const From> from, Matrix<To> to, int64_t rows, int64
   }
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (std::is_same_v<Real, float>) {
+    if (kLanes > 4 && from.column_stride == 1 && to.column_stride == 1 && columns >= 4) {
+      const hn::CappedTag<float, 4> four;
+      for (int64_t i = 0; i < rows; ++i) copy_line(four, from.at(i, 0), to.at(i, 0), columns);
+      return;
+    }
     if (from.column_stride == 1 && to.row_stride == 1 && rows >= 4 && columns >= 4) {
       return transpose(d, from, to, rows, columns);
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <new>
+#include <type_traits>
 
 #include "base/caches.h"
 #include "base/scratch.h"
@@ -33,8 +34,29 @@ double cost_of_turning(const Problem& problem) {
 // The microkernel reads a planar panel this much more slowly: each step takes a new cache line.
 constexpr double kCostOfPlanarPanel = 0.07;
 
+// A panel takes about a quarter of the second-level cache. Longer tiles write planes in longer
+// runs, and the shortest hold a 15x15 map whole.
+int64_t tile_pixels(const Problem& problem, DType dtype) {
+  const int64_t elements = caches().second / 4 / real_bytes(dtype);
+  return std::clamp<int64_t>(elements / panel_depth(problem), 240, 768);
+}
+
+// How many times fewer pixels a stage copies than unfolding does.
+double saving_of_stage(const Problem& problem, DType dtype) {
+  return static_cast<double>(problem.filter.taps()) /
+         WindowStage(problem, tile_pixels(problem, dtype)).copies();
+}
+
+bool may_stage(const Problem& problem, DType dtype) {
+  // Of a wide row, only a tile's part is touched.
+  const int64_t most_bytes = 2 * caches().second;
+  return gemm::register_tile(dtype).takes_windows && problem.filter.taps() > 1 &&
+         WindowStage(problem, tile_pixels(problem, dtype)).bytes().value() <= most_bytes &&
+         saving_of_stage(problem, dtype) >= 1.5;
+}
+
 // Whichever wastes less on empty lanes and on transpositions.
-Lanes choose_lanes(const Problem& problem, const Map& input, const Map& output) {
+Lanes choose_lanes(const Problem& problem, const Map& input, const Map& output, bool stages) {
   const int64_t lanes = gemm::register_tile(output.dtype()).lanes;
   // A strip of one vector runs at three quarters of the speed.
   const auto time_for = [&](int64_t count) {
@@ -46,10 +68,17 @@ Lanes choose_lanes(const Problem& problem, const Map& input, const Map& output) 
   double by_outputs = time_for(problem.filter.outputs);
   double by_pixels = time_for(problem.output_pixels()) + kCostOfPlanarPanel;
   (output.is_planar() ? by_outputs : by_pixels) += turning_output;
-  if (input.is_planar()) {
+  if (input.is_planar() && stages) {
+    // Fewer than four channels are transposed an element at a time.
+    const double copying = kTranspose / static_cast<double>(problem.filter.outputs);
+    by_outputs +=
+        copying * (problem.filter.inputs < 4 ? 8 : 2) / saving_of_stage(problem, output.dtype());
+    by_pixels += copying * (problem.x.step.stride == 1 ? 1 : 2);
+  } else if (input.is_planar()) {
     by_outputs += std::min(cost_of_turning(problem), 2 * kCostOfPlanarPanel);
   } else {
-    by_pixels += kTranspose / static_cast<double>(problem.filter.outputs);
+    // With a stage, the other way hardly copies at all.
+    by_pixels += (stages ? 2.5 : 1) * kTranspose / static_cast<double>(problem.filter.outputs);
   }
   return by_pixels < by_outputs ? Lanes::kPixels : Lanes::kOutputs;
 }
@@ -57,13 +86,9 @@ Lanes choose_lanes(const Problem& problem, const Map& input, const Map& output) 
 Tiling cut_tiles(const Problem& problem, DType dtype, Lanes lanes, int workers) {
   const gemm::RegisterTile registers = gemm::register_tile(dtype);
   const int64_t unit = lanes == Lanes::kPixels ? registers.columns : registers.rows;
-  // A panel takes about a quarter of the second-level cache. Longer tiles write planes in longer
-  // runs, and the shortest hold a 15x15 map whole.
-  const int64_t elements = caches().second / 4 / real_bytes(dtype);
-  const int64_t pixels = std::clamp<int64_t>(elements / panel_depth(problem), 240, 768);
   return {problem,
           ceil_div(problem.filter.outputs, registers.columns),
-          {.most_pixels = pixels / unit * unit,
+          {.most_pixels = tile_pixels(problem, dtype) / unit * unit,
            .least_pixels = 128,
            .pixel_unit = unit,
            .most_strips = Multiplier::kMaxTileOutputs / registers.columns,
@@ -84,7 +109,8 @@ DensePass::DensePass(const Forward& step, int workers)
     : problem_(step.problem),
       input_(&step.input),
       output_(step.output),
-      lanes_(choose_lanes(problem_, input_, Map(&output_))),
+      may_stage_(may_stage(problem_, output_.dtype)),
+      lanes_(choose_lanes(problem_, input_, Map(&output_), may_stage_)),
       planar_panel_(lanes_ == Lanes::kPixels ||
                     (input_.is_planar() && cost_of_turning(problem_) > 2 * kCostOfPlanarPanel)),
       tiling_(cut_tiles(problem_, output_.dtype, lanes_, workers)) {
@@ -94,7 +120,10 @@ DensePass::DensePass(const Forward& step, int workers)
   panel_stride_ = spread_stride(planar_panel_ ? pixels : depth, dtype);
   ScratchLayout worker;
   worker.add(kSizeOf<gemm::Lookahead>);
-  panel_at_ = worker.add((planar_panel_ ? depth : pixels) * panel_stride_ * real_bytes(dtype));
+  if (may_stage_ && lanes_ == Lanes::kOutputs) stage_.emplace(problem_, pixels);
+  panel_at_ =
+      worker.add(stage_ ? stage_->bytes()
+                        : (planar_panel_ ? depth : pixels) * panel_stride_ * real_bytes(dtype));
   sums_at_ = worker.add(Multiplier::sums_bytes(tiling_, dtype, depth == problem_.filter.depth()));
   worker_bytes_ = worker.bytes();
 }
@@ -115,9 +144,14 @@ template <class Real>
 void DensePass::compute(const Multiplier& multiplier, const Tile& tile, const Tile* next,
                         std::byte* scratch) const {
   gemm::Lookahead& lookahead = *new (scratch) gemm::Lookahead;
+  WindowStage::Pieces pieces;
   for (gemm::Cursor cursor(problem_.filter, tile.groups.begin); !cursor.done();) {
-    const Panel<Real> panel =
-        make_panel(tile, cursor, reinterpret_cast<Real*>(scratch + panel_at_));
+    const Panel<Real> panel = [&] {
+      if constexpr (std::is_same_v<Real, float>) {
+        if (stage_) return stage_->make_panel(input_, tile, cursor, pieces, scratch + panel_at_);
+      }
+      return make_panel(tile, cursor, reinterpret_cast<Real*>(scratch + panel_at_));
+    }();
     lookahead.clear();
     if (!cursor.done()) {
       expect_panel(lookahead, tile, cursor);

@@ -1,15 +1,17 @@
-// Ordinary convolution on the CPU as a matrix product: unfold a panel, multiply it while it is in
-// cache, and repeat.
+// Ordinary convolution on the CPU as a matrix product: unfold or stage a panel, multiply it while
+// it is in cache, and repeat.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "base/executor.h"
 #include "conv/map.h"
 #include "conv/multiplier.h"
 #include "conv/primitives.h"
 #include "conv/tiling.h"
+#include "conv/window_stage.h"
 #include "gemm/filter.h"
 #include "gemm/lookahead.h"
 
@@ -43,10 +45,12 @@ class DensePass {
   const Problem& problem_;
   Map input_;
   const View& output_;
+  bool may_stage_;
   Lanes lanes_;
   bool planar_panel_;  // Whether its pixels are contiguous, and not its rows.
   Tiling tiling_;
-  int64_t panel_stride_ = 0;  // The one that is not 1.
+  std::optional<WindowStage> stage_;  // If there is one, it takes the place of the panel.
+  int64_t panel_stride_ = 0;          // The one that is not 1.
   // In bytes.
   int64_t panel_at_ = 0;
   int64_t sums_at_ = 0;

@@ -54,6 +54,7 @@ gemm::Product<Real> Multiplier::product_of(const Panel<Real>& panel, int64_t pix
           .columns = padded ? round_up(outputs, vector_) : outputs,
           .depth = panel.rows.size(),
           .left = panel.samples,
+          .windows = panel.windows,
           .right = weights,
           .right_stride = columns,
           .strip_stride = layout_.strip_size,

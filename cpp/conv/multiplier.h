@@ -25,6 +25,7 @@ struct Panel {
   Matrix<const Real> samples;  // Pixels by rows.
   int64_t group;
   Range rows;
+  gemm::Windows windows = {};  // Only for Lanes::kOutputs.
 };
 
 // The stride that has room for `count` samples of a `dtype` tensor in an odd number of cache lines,

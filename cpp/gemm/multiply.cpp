@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/fixed_array.h"
 #include "base/simd.h"
 #include "gemm/panel.h"
 
@@ -33,13 +34,38 @@ enum class Form {
   kPackedRight,  // `right` is a packed strip, and the rows of `left` are contiguous.
   kPanel,        // Likewise, and they are kPanelStride apart.
   kPackedLeft,   // `left` is a packed strip, transposed.
+  kWindows,
 };
+
+// Only these products are worth the code of special forms.
+template <class Real>
+constexpr bool kHasForms =
+    std::is_same_v<Real, float> && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
+
+// Each row of windows takes a register for its address.
+constexpr int64_t kWindowRows = 6;
 
 template <class Real>
 constexpr int64_t kTileColumns = kTileVectors * kLanesOf<Real>;
 
 template <class Real, int64_t kRows, int64_t kVectors>
 using Vectors = hn::Vec<hn::ScalableTag<Real>>[kRows][kVectors];  // NOLINT(*-avoid-c-arrays)
+
+// Adds a row of the right side, times factor(i), to each row i of the sums.
+template <class Real, int64_t kRows, int64_t kVectors, class Factor>
+HWY_INLINE void add_row(const Real* right, const Factor& factor,
+                        Vectors<Real, kRows, kVectors>& sums) {
+  const hn::ScalableTag<Real> d;
+  Vectors<Real, 1, kVectors> row;
+  ASKEW_UNROLL
+  for (int64_t j = 0; j < kVectors; ++j) row[0][j] = hn::LoadU(d, right + j * kLanesOf<Real>);
+  ASKEW_UNROLL
+  for (int64_t i = 0; i < kRows; ++i) {
+    const auto broadcast = hn::Set(d, factor(i));
+    ASKEW_UNROLL
+    for (int64_t j = 0; j < kVectors; ++j) accumulate(broadcast, row[0][j], sums[i][j]);
+  }
+}
 
 // Walks a tile's operands along the depth.
 template <class Real, int64_t kRows, Form kForm>
@@ -61,20 +87,14 @@ class Operands {
   // Adds the products of the next `kSteps` columns of the left side and rows of the right.
   template <int64_t kSteps, int64_t kVectors>
   HWY_INLINE void add_products(Vectors<Real, kRows, kVectors>& sums) {
-    const hn::ScalableTag<Real> d;
+    const auto factor = [&](int64_t i) {
+      // Under UndefinedBehaviorSanitizer, GCC 12 miscompiles an index on the conditional itself.
+      const Real* const half = i < kHalf ? upper_ : lower_;
+      return half[i % kHalf * row_stride_];
+    };
     ASKEW_UNROLL
     for (int64_t step = 1; step <= kSteps; ++step) {
-      Vectors<Real, 1, kVectors> row;
-      ASKEW_UNROLL
-      for (int64_t j = 0; j < kVectors; ++j) row[0][j] = hn::LoadU(d, right_ + j * kLanesOf<Real>);
-      ASKEW_UNROLL
-      for (int64_t i = 0; i < kRows; ++i) {
-        // Under UndefinedBehaviorSanitizer, GCC 12 miscompiles an index on the conditional itself.
-        const Real* const half = i < kHalf ? upper_ : lower_;
-        const auto factor = hn::Set(d, half[i % kHalf * row_stride_]);
-        ASKEW_UNROLL
-        for (int64_t j = 0; j < kVectors; ++j) accumulate(factor, row[0][j], sums[i][j]);
-      }
+      add_row<Real, kRows, kVectors>(right_, factor, sums);
       // Constant steps become part of the instructions, and the pointers then move only once.
       upper_ += left_step_;
       lower_ += left_step_;
@@ -103,6 +123,37 @@ class Operands {
   const Real* right_;
 };
 
+// The same for windows, from wherever a piece starts.
+template <class Real, int64_t kRows>
+class WindowOperands {
+ public:
+  HWY_INLINE WindowOperands(const Real* image, const int32_t* origins, const Real* right)
+      : right_(right) {
+    ASKEW_UNROLL
+    for (int64_t i = 0; i < kRows; ++i) rows_[i] = opaque(image + origins[i]);
+  }
+
+  HWY_INLINE void go_to(int64_t index) { index_ = index; }
+
+  template <int64_t kSteps, int64_t kVectors>
+  HWY_INLINE void add_products(Vectors<Real, kRows, kVectors>& sums) {
+    ASKEW_UNROLL
+    for (int64_t step = 0; step < kSteps; ++step) {
+      add_row<Real, kRows, kVectors>(
+          right_ + step * kTileColumns<Real>, [&](int64_t i) { return (rows_[i] + step)[index_]; },
+          sums);
+      index_ = opaque(index_);
+    }
+    index_ += kSteps;
+    right_ = opaque(right_ + kSteps * kTileColumns<Real>);
+  }
+
+ private:
+  FixedArray<const Real*, kRows> rows_{};
+  int64_t index_ = 0;
+  const Real* right_;
+};
+
 // Stores start + sums. With `kBroadcast`, a row of `start` is one value.
 template <bool kBroadcast, class Real, int64_t kRows, int64_t kVectors>
 HWY_INLINE void store_tile(const Vectors<Real, kRows, kVectors>& sums, Matrix<const Real> start,
@@ -123,35 +174,48 @@ HWY_INLINE void store_tile(const Vectors<Real, kRows, kVectors>& sums, Matrix<co
 
 // Some rows by some strips, in tiles of one size.
 template <class Real, int64_t kRows, int64_t kVectors, Form kForm>
-HWY_NOINLINE void multiply_tiles(const Product<Real>& given, Range rows, Range strips,
-                                 Lookahead* lookahead) {
+HWY_NOINLINE HWY_FLATTEN void multiply_tiles(const Product<Real>& given, Range rows, Range strips,
+                                             Lookahead* lookahead) {
   // One line in about 24 cycles is as much as main memory gives a core.
   constexpr int64_t kStepsPerLine = 4;
   // Only the kernels that do most of the work are worth the code.
   constexpr int64_t kUnrolled =
-      std::is_same_v<Real, float> && 2 * kRows > kTileRows ? kStepsPerLine : 1;
+      std::is_same_v<Real, float> && 2 * kRows > (kForm == Form::kWindows ? kWindowRows : kTileRows)
+          ? kStepsPerLine
+          : 1;
   const Product<Real> product = given;  // Vector stores may alias anything that is not local.
   size_t pending = lookahead != nullptr ? lookahead->size() : 0;
   for (int64_t row = rows.begin; row < rows.end; row += kRows) {
-    const Matrix<const Real> left{product.left.at(row, 0), product.left.row_stride,
-                                  product.left.column_stride};
     for (int64_t strip = strips.begin; strip < strips.end; ++strip) {
       Vectors<Real, kRows, kVectors> sums;
       ASKEW_UNROLL
       for (int64_t i = 0; i < kRows * kVectors; ++i) {
         sums[i / kVectors][i % kVectors] = hn::Zero(hn::ScalableTag<Real>());
       }
-      Operands<Real, kRows, kForm> operands(left, product.right + strip * product.strip_stride,
-                                            product.right_stride);
-      for (int64_t groups = product.depth / kStepsPerLine; groups > 0; --groups) {
-        if (pending > 0) lookahead->prefetch(--pending);
-        for (int64_t steps = kStepsPerLine; steps > 0; steps -= kUnrolled) {
-          operands.template add_products<kUnrolled, kVectors>(sums);
-          if constexpr (kUnrolled == 1) steps = opaque(steps);
+      const auto add = [&](auto& operands, int64_t depth) HWY_ATTR {
+        for (int64_t groups = depth / kStepsPerLine; groups > 0; --groups) {
+          if (pending > 0) lookahead->prefetch(--pending);
+          for (int64_t steps = kStepsPerLine; steps > 0; steps -= kUnrolled) {
+            operands.template add_products<kUnrolled, kVectors>(sums);
+            if constexpr (kUnrolled == 1) steps = opaque(steps);
+          }
         }
-      }
-      for (int64_t rest = opaque(product.depth % kStepsPerLine); rest > 0; --rest) {
-        operands.template add_products<1, kVectors>(sums);
+        for (int64_t rest = opaque(depth % kStepsPerLine); rest > 0; --rest) {
+          operands.template add_products<1, kVectors>(sums);
+        }
+      };
+      const Matrix<const Real>& left = product.left;
+      const Real* const right = product.right + strip * product.strip_stride;
+      if constexpr (kForm == Form::kWindows) {
+        WindowOperands<Real, kRows> operands(left.data, product.windows.origins + row, right);
+        for (const Range piece : product.windows.pieces) {
+          operands.go_to(piece.begin);
+          add(operands, piece.size());
+        }
+      } else {
+        Operands<Real, kRows, kForm> operands(
+            {left.at(row, 0), left.row_stride, left.column_stride}, right, product.right_stride);
+        add(operands, product.depth);
       }
 
       const int64_t column = strip * kTileColumns<Real>;
@@ -169,19 +233,21 @@ HWY_NOINLINE void multiply_tiles(const Product<Real>& given, Range rows, Range s
 }
 
 // The kernels for every height, and for `kVectors` and then more.
-template <class Real, int64_t kVectors, Form kForm, int64_t... kIndex>
+template <class Real, int64_t kVectors, Form kForm, int64_t kHeights = kTileRows, int64_t... kIndex>
 constexpr auto list_kernels(std::integer_sequence<int64_t, kIndex...> /*indices*/) {
   return std::array{
-      &multiply_tiles<Real, kIndex % kTileRows + 1, kVectors + kIndex / kTileRows, kForm>...};
+      &multiply_tiles<Real, kIndex % kHeights + 1, kVectors + kIndex / kHeights, kForm>...};
 }
 
-// Gives the kernels for heights from 1 on. Only float32's whole strips have special forms.
+// Gives the kernels for heights from 1 on.
 template <class Real>
 const auto* choose_kernels(const Product<Real>& product, int64_t vectors) {
   static constexpr auto kAny = list_kernels<Real, 1, Form::kAny>(
       std::make_integer_sequence<int64_t, kTileRows * kTileVectors>());
-  if constexpr (std::is_same_v<Real, float> && HWY_TARGET != HWY_SCALAR &&
-                HWY_TARGET != HWY_EMU128) {
+  if constexpr (kHasForms<Real>) {
+    static constexpr auto kWindows = list_kernels<Real, 1, Form::kWindows, kWindowRows>(
+        std::make_integer_sequence<int64_t, kWindowRows * kTileVectors>());
+    if (product.windows.origins != nullptr) return kWindows.data() + (vectors - 1) * kWindowRows;
     constexpr auto kHeights = std::make_integer_sequence<int64_t, kTileRows>();
     static constexpr auto kRight = list_kernels<Real, kTileVectors, Form::kPackedRight>(kHeights);
     static constexpr auto kPanel = list_kernels<Real, kTileVectors, Form::kPanel>(kHeights);
@@ -197,24 +263,30 @@ const auto* choose_kernels(const Product<Real>& product, int64_t vectors) {
   return kAny.data() + (vectors - 1) * kTileRows;
 }
 
-// A tile of one vector needs this many rows to hide the latency of its multiply-adds.
-constexpr int64_t kNarrowTileRows = 12;
+// A tile of one vector needs more rows to hide the latency of its multiply-adds. This does as many
+// as fill such tiles, and gives their number.
+template <int64_t kRows, Form kForm>
+int64_t multiply_narrow(const Product<float>& product, Range strips, Lookahead* lookahead) {
+  const int64_t done = product.rows / kRows * kRows;
+  if (done > 0) multiply_tiles<float, kRows, 1, kForm>(product, {0, done}, strips, lookahead);
+  return done;
+}
 
 // Tiles of nearly equal height, as a low one cannot hide that latency either.
 template <class Real>
 void multiply_strips(const Product<Real>& product, Range strips, int64_t vectors,
                      Lookahead* lookahead) {
   Range rows{0, product.rows};
-  if constexpr (std::is_same_v<Real, float> && kLanes > 1 && kTileRows < kNarrowTileRows) {
-    if (vectors == 1 && rows.end >= kNarrowTileRows) {
-      rows.begin = rows.end / kNarrowTileRows * kNarrowTileRows;
-      multiply_tiles<Real, kNarrowTileRows, 1, Form::kAny>(product, {0, rows.begin}, strips,
-                                                           lookahead);
-      if (rows.size() == 0) return;
+  const bool has_windows = product.windows.origins != nullptr;
+  if constexpr (kHasForms<Real>) {
+    if (vectors == 1) {
+      rows.begin = has_windows ? multiply_narrow<10, Form::kWindows>(product, strips, lookahead)
+                               : multiply_narrow<12, Form::kAny>(product, strips, lookahead);
     }
+    if (rows.size() == 0) return;
   }
   const auto* const kernels = choose_kernels(product, vectors);
-  const int64_t tiles = ceil_div(rows.size(), kTileRows);
+  const int64_t tiles = ceil_div(rows.size(), has_windows ? kWindowRows : kTileRows);
   const int64_t height = ceil_div(rows.size(), tiles);
   const int64_t split = rows.begin + (rows.size() - tiles * (height - 1)) * height;
   kernels[height - 1](product, {rows.begin, split}, strips, lookahead);
@@ -240,7 +312,11 @@ HWY_NOINLINE void multiply_ragged(const Product<Real>& product, int64_t strip,
   part.sums_stride = kColumns;
   for (int64_t row = 0; row < product.rows; row += kRows) {
     part.rows = std::min(kRows, product.rows - row);
-    part.left.data = product.left.at(row, 0);
+    if (product.windows.origins != nullptr) {
+      part.windows.origins = product.windows.origins + row;
+    } else {
+      part.left.data = product.left.at(row, 0);
+    }
     multiply_strips(part, {0, 1}, ceil_div(columns, kLanesOf<Real>), lookahead);
     for (int64_t j = 0; j < columns; ++j) {
       for (int64_t i = 0; i < part.rows; ++i) {
@@ -271,7 +347,10 @@ void multiply_any(const Product<Real>& given, Lookahead* lookahead) {
 
 gemm::RegisterTile describe_tile(DType dtype) {
   const int64_t lanes = dtype == DType::kFloat64 ? kLanesOf<double> : kLanesOf<float>;
-  return {.rows = kTileRows, .columns = kTileVectors * lanes, .lanes = lanes};
+  return {.rows = kTileRows,
+          .columns = kTileVectors * lanes,
+          .lanes = lanes,
+          .takes_windows = dtype != DType::kFloat64 && kHasForms<float>};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "base/copy_matrix.h"
 #include "base/types.h"
@@ -14,10 +15,19 @@ struct RegisterTile {
   int64_t rows;
   int64_t columns;
   int64_t lanes;  // Of a vector. They run along the columns.
+  bool takes_windows;
 };
 
 // For arithmetic on tensors of a floating-point type.
 RegisterTile register_tile(DType dtype);
+
+// A left side that is windows onto an image, which spares unfolding it. Its row i is the pieces,
+// one after another, each counted from left.data + origins[i]. The right side is then packed
+// strips.
+struct Windows {
+  const int32_t* origins = nullptr;
+  std::span<const Range> pieces;
+};
 
 // sums = start + left * right, where `left` is rows by depth and `right` is depth by columns.
 //
@@ -31,6 +41,7 @@ struct Product {
   int64_t depth;
 
   Matrix<const Real> left;  // Any strides: its elements are read one by one.
+  Windows windows = {};     // If it has origins, they stand in for those strides.
 
   // Its rows are contiguous, and are read up to a whole vector: `columns` rounded up to the lanes.
   const Real* right;

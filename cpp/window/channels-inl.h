@@ -239,6 +239,12 @@ HWY_FLATTEN void pool_tile(const PoolProblem& problem, const Tile& given) {
       for (; c + kAbreast * kLanes <= tile.channels; c += kAbreast * kLanes) {
         pool_vectors<kKind, kAbreast>({first + c, real.counts, steps}, divisor, p, output + c);
       }
+      const int64_t left = (tile.channels - c) / kLanes;
+      if (left == 3)
+        pool_vectors<kKind, 3>({first + c, real.counts, steps}, divisor, p, output + c);
+      if (left == 2)
+        pool_vectors<kKind, 2>({first + c, real.counts, steps}, divisor, p, output + c);
+      if (left > 1) c += left * kLanes;
     }
     for (; c < tile.channels; c += kLanes) {
       c = std::min(c, tile.channels - kLanes);  // The last vector steps back.
