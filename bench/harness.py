@@ -265,7 +265,9 @@ def take_turn(run: Run, calls: int, *, warm_up: bool) -> list[float]:
 def plan(call_seconds: float, seconds: float) -> tuple[set[int], int]:
     """Spreads `seconds` over the rounds: those to take part in, and the timed calls in each."""
     affordable = int(seconds / call_seconds)
-    rounds = min(max(min(affordable // 2, int(seconds / MIN_ROUND_SECONDS)), MIN_ROUNDS), MAX_ROUNDS)
+    rounds = min(
+        max(min(affordable // 2, int(seconds / MIN_ROUND_SECONDS)), MIN_ROUNDS), MAX_ROUNDS
+    )
     calls = min(max(affordable // rounds - 1, 1), MAX_CALLS_PER_ROUND)
     return {(2 * i + 1) * MAX_ROUNDS // (2 * rounds) for i in range(rounds)}, calls
 

@@ -10,6 +10,11 @@ endif()
 
 add_library(askew_objects OBJECT ${askew_sources})
 target_compile_definitions(askew_objects PRIVATE ASKEW_EXPORTS)
+# Parsing these once makes a user's build shorter. A build with tests does without,
+# so that a missing include shows, and so does one through a cache, which they would defeat.
+if(NOT ASKEW_BUILD_TESTS AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  target_precompile_headers(askew_objects PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)
+endif()
 foreach(objects askew_objects askew_cuda_objects)
   target_link_libraries(${objects} PRIVATE askew_internals)
   set_target_properties(${objects} PROPERTIES

@@ -11,6 +11,7 @@ import askew
 from bench import peers
 from bench.harness import Benchmark, Contender, Prepared, Role
 
+
 @dataclass(frozen=True)
 class Sampling:
     """Planar float32 input."""
@@ -66,7 +67,9 @@ def _askew(data: Inputs, threads: int) -> Prepared:
     context, output = askew.Context(threads), np.full_like(data.arrays["grad_output"], np.nan)
     input, grid = data.arrays["input"], data.arrays["grid"]
     return Prepared(
-        lambda: askew.grid_sample(input, grid, "bilinear", data.case.padding, out=output, context=context),
+        lambda: askew.grid_sample(
+            input, grid, "bilinear", data.case.padding, out=output, context=context
+        ),
         lambda: context.scratch_peak,
     )
 

@@ -50,7 +50,7 @@ def _askew(index: int, threads: int) -> Prepared:
     calls, before, context = _calls(), _threads_of_process(), askew.Context(threads)
 
     def time(count: int, seconds: Any) -> None:
-        if calls.time_calls(context._handle, index, count, seconds) != 0:  # noqa: SLF001
+        if calls.time_calls(context._handle, index, count, seconds) != 0:
             raise RuntimeError(f"askew refused the {NAMES[index]}")
 
     return Prepared(

@@ -39,7 +39,9 @@ def limited(row, **seconds):
 
 
 def test_the_slower_limit_binds():
-    assert table.cells(limited(row("small", 0.008), FMA=0.002, copy=0.006))["of limit"] == "75% copy"
+    assert (
+        table.cells(limited(row("small", 0.008), FMA=0.002, copy=0.006))["of limit"] == "75% copy"
+    )
 
 
 def test_threads_are_judged_by_the_gain_of_the_limit_on_long_calls():

@@ -10,8 +10,8 @@ from askew._context import Context
 from askew._gradients import Only, gradient_slots, values_of
 from askew._keywords import LAYOUTS, choice
 from askew._library import HANDLE, Function, Handle, Infallible
-from askew._options import Options
 from askew._operand import Input, Operand, Out
+from askew._options import Options
 from askew._results import Outs
 from askew._window import WEIGHT_LAYOUTS, Padding, WeightLayout, read_padding
 

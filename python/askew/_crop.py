@@ -23,8 +23,8 @@ from askew._keywords import (
     real,
 )
 from askew._library import HANDLE, Function
-from askew._options import Options
 from askew._operand import Input
+from askew._options import Options
 from askew._results import Outs, row_count, split_out
 
 Photos: TypeAlias = Input | Sequence[Input]

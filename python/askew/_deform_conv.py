@@ -11,8 +11,8 @@ from askew._error import Error
 from askew._gradients import Only, gradient_slots, values_of
 from askew._keywords import real
 from askew._library import HANDLE, Function, Handle, Infallible
-from askew._options import Options
 from askew._operand import Input, Out
+from askew._options import Options
 from askew._results import Outs, split_out
 
 

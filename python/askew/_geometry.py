@@ -11,8 +11,8 @@ from askew._call import Call, device_of
 from askew._context import Context
 from askew._keywords import real
 from askew._library import HANDLE, Function
-from askew._options import Options
 from askew._operand import Input, Out
+from askew._options import Options
 
 
 class _IouOptions(Options):

@@ -10,8 +10,8 @@ from askew._context import Context
 from askew._gradients import Only, gradient_slots, values_of
 from askew._keywords import choice
 from askew._library import HANDLE, Function
-from askew._options import Options, remembered
 from askew._operand import Input, Out
+from askew._options import Options, remembered
 from askew._results import Outs
 
 Mode: TypeAlias = Literal["nearest", "bilinear", "bicubic"]

@@ -10,8 +10,8 @@ from askew._dtypes import FLOAT32, FLOAT64, INT64
 from askew._error import unexpected
 from askew._keywords import real
 from askew._library import HANDLE, Function
-from askew._options import Options
 from askew._operand import Input
+from askew._options import Options
 from askew._results import Outs, first_rows, read_count, row_count, split_out
 
 

@@ -10,8 +10,8 @@ from askew._arguments import flag
 from askew._call import Call, device_of
 from askew._context import Context
 from askew._library import HANDLE, Function
-from askew._options import Options
 from askew._operand import Input, Out
+from askew._options import Options
 
 
 class _Options(Options):

@@ -10,8 +10,8 @@ from askew._context import Context
 from askew._error import unexpected
 from askew._keywords import LAYOUTS, choice, real
 from askew._library import HANDLE, Function
-from askew._options import Options, remembered
 from askew._operand import Input, Out
+from askew._options import Options, remembered
 from askew._window import MAX_AXES, Padding, Sizes, read_padding
 
 Kind: TypeAlias = Literal["max", "avg", "pnorm"]

@@ -14,8 +14,8 @@ from askew._dtypes import FLOAT32, FLOAT64, NAMES, to_dtype
 from askew._error import Error, unexpected
 from askew._keywords import INTERPOLATIONS, LAYOUTS, Interpolation, PerChannel, choice, per_channel
 from askew._library import HANDLE, Function
-from askew._options import Options, remembered
 from askew._operand import Input, Out
+from askew._options import Options, remembered
 from askew._results import Outs, split_out
 
 Fit: TypeAlias = Literal["stretch", "letterbox", "letterbox_top_left"]

@@ -12,8 +12,8 @@ from askew._error import Error, unexpected
 from askew._gradients import Only, gradient_slots, values_of
 from askew._keywords import real
 from askew._library import HANDLE, Function
-from askew._options import Options, remembered
 from askew._operand import Input, Out
+from askew._options import Options, remembered
 from askew._results import Outs, split_out
 
 _PAIR = c_int64 * 2

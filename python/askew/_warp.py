@@ -29,8 +29,8 @@ from askew._keywords import (
     real,
 )
 from askew._library import HANDLE, Function
-from askew._options import Options, remembered
 from askew._operand import Input, Out
+from askew._options import Options, remembered
 from askew._results import Outs, row_count, split_out
 
 _LAYOUTS = {name: LAYOUTS[name] for name in get_args(Layout)}

@@ -123,7 +123,9 @@ def _benchmarks(
         return Benchmark(
             name=name + suffix,
             title=title + part,
-            cases=[Layer(**asdict(layer) | {"batch": BATCH}, products=products) for layer in layers],
+            cases=[
+                Layer(**asdict(layer) | {"batch": BATCH}, products=products) for layer in layers
+            ],
             shrink=_shrink,
             draw=_draw,
             reference=reference,
