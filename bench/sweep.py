@@ -35,18 +35,16 @@ def _layers(base: CaseT, square: Callable[[CaseT, int], CaseT]) -> list[CaseT]:
         return replace(layer, channels=channels, output_channels=channels)
 
     depthwise = replace(base, model="depthwise", groups=base.channels)
+    sizes = (7, 64), (7, 512), (14, 256), (64, 64), (256, 32), (512, 8)
+    layers = [wide(replace(base, model="channels"), count) for count in CHANNELS]
+    layers += [square(wide(replace(base, model="size"), count), side) for side, count in sizes]
+    layers += [square(replace(base, model="batch", batch=count), 14) for count in BATCHES]
+    layers += [replace(base, model="kernel", kernel=side) for side in (1, 5)]
+    layers += [replace(base, model="dilation", dilation=step) for step in (2, 12)]
+    layers += [wide(replace(base, model="32 groups", groups=32), count) for count in (128, 512)]
     return [
-        *(wide(replace(base, model="channels"), count) for count in CHANNELS),
-        *(
-            square(wide(replace(base, model="size"), channels), side)
-            for side, channels in ((7, 64), (7, 512), (14, 256), (64, 64), (256, 32), (512, 8))
-        ),
-        *(square(replace(base, model="batch", batch=count), 14) for count in BATCHES),
-        *(replace(base, model="kernel", kernel=side) for side in (1, 5)),
+        *layers,
         replace(base, model="stride", stride=2),
-        *(replace(base, model="dilation", dilation=step) for step in (2, 12)),
-        wide(replace(base, model="groups", groups=32), 128),
-        wide(replace(base, model="groups", groups=32), 512),
         depthwise,
         replace(depthwise, kernel=7),
         replace(depthwise, dilation=2),
@@ -177,7 +175,7 @@ def all_sweeps() -> list[Benchmark[Any]]:
     trained = [
         conv_backward.Deformable(layer)
         for layer in deformable
-        if layer.model in ("channels", "batch", "stride", "groups") and layer.channels <= 128
+        if layer.model in ("channels", "batch", "stride", "32 groups") and layer.channels <= 128
     ]
     return [
         _sweep("deform_conv", "Deformable convolution", deformable),

@@ -79,8 +79,9 @@ def summary(rows: Sequence[Row]) -> list[str]:
         if claims:
             sentences.append(f"{threads_label(threads)}, geometric mean: {', '.join(claims)}.")
         if shares := list(scaling(rows, threads).values()):
+            long = f"calls over {LONG_CALL_SECONDS * 1e3:g} ms"
             sentences.append(
-                f"{threads_label(threads)} against 1, on calls over {LONG_CALL_SECONDS * 1e3:g} ms: "
+                f"{threads_label(threads)} against 1, on {long}: "
                 f"{statistics.geometric_mean(shares):.0%} of the limit's own gain "
                 f"(lowest {min(shares):.0%})."
             )

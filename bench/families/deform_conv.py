@@ -121,7 +121,7 @@ class Inputs:
 
     @functools.cached_property
     def activations(self) -> peers.Arrays:
-        """Those that change from call to call. Peers get them planar, which is all that they take."""
+        """Those that change from call to call. Peers take them only planar."""
         arrays = {"input": self.input, "offset": self.offset, "mask": self.mask}
         return {name: np.ascontiguousarray(array) for name, array in arrays.items()}
 

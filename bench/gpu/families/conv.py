@@ -124,7 +124,7 @@ def _benchmarks(
             name=name + suffix,
             title=title + part,
             cases=[
-                Layer(**asdict(layer) | {"batch": BATCH}, products=products) for layer in layers
+                Layer(**asdict(replace(layer, batch=BATCH)), products=products) for layer in layers
             ],
             shrink=_shrink,
             draw=_draw,
