@@ -15,8 +15,6 @@ using deform_conv::Call;
 using deform_conv::DeformConv;
 using deform_conv::Layer;
 
-constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
-
 // Large enough to use threads.
 DeformConv make_case() {
   Random random(1);

@@ -8,6 +8,7 @@
 #include "reference/conv.h"
 #include "support/backend.h"
 #include "support/dtype.h"
+#include "support/verdict.h"
 
 namespace askew::test::conv {
 namespace {
@@ -223,11 +224,6 @@ Results expected_gradients(const Case& which, askew_dtype dtype) {
   return results;
 }
 
-double tolerance(askew_dtype dtype) {
-  if (dtype == ASKEW_DTYPE_FLOAT64) return 1e-11;
-  if (dtype == ASKEW_DTYPE_BFLOAT16) return 1.6e-2;
-  // TF32 has the fraction of float16.
-  return dtype == ASKEW_DTYPE_FLOAT16 || backend::asks_for_tf32() ? 2e-3 : 1e-4;
-}
+double tolerance(askew_dtype dtype) { return usual_tolerance(factor_dtype(dtype), 1e-11); }
 
 }  // namespace askew::test::conv

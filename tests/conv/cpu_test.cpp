@@ -16,8 +16,6 @@
 namespace askew::test::conv {
 namespace {
 
-constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
-
 // Each invites another way of sharing the work out: by pixels, channels, groups or images.
 std::vector<Sizes> parallel_sizes(Kind kind) {
   if (kind == Kind::kConv || kind == Kind::kTransposed) {

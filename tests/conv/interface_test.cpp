@@ -3,7 +3,6 @@
 #include <array>
 #include <cstring>
 #include <functional>
-#include <limits>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,9 +15,6 @@
 namespace askew::test::conv {
 namespace {
 
-constexpr int64_t kMax = std::numeric_limits<int64_t>::max();
-constexpr int64_t kMin = std::numeric_limits<int64_t>::min();
-constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
 constexpr std::array kPasses = {Pass::kForward, Pass::kLayer, Pass::kBackward};
 
 // No two axes of the input, nor of a weight, have the same size.
@@ -255,7 +251,7 @@ TEST_CASE("channels that do not fit are told the shape expected", "[errors]") {
   }
   SECTION("groups") {
     Call call(small_case(GENERATE(Kind::kConv, Kind::kTransposed)), pass);
-    for (const int64_t groups : {int64_t{0}, int64_t{-1}, int64_t{5}, kMax, kMin}) {
+    for (const int64_t groups : {int64_t{0}, int64_t{-1}, int64_t{5}, kMaxInt, kMinInt}) {
       call.options.groups = groups;
       CHECK(refuses(call, {"groups: expected", std::to_string(groups)}));
     }
@@ -294,18 +290,18 @@ std::vector<BadOption> bad_options(Kind kind) {
       {"output_padding", [](Options& o) { o.output_padding[0] = 1; }},
       {"output_padding", [](Options& o) { o.output_padding[1] = -1; }},
       {"stride", [](Options& o) { o.stride[0] = 0; }},
-      {"stride", [](Options& o) { o.stride[1] = kMin; }},
+      {"stride", [](Options& o) { o.stride[1] = kMinInt; }},
       {"dilation", [](Options& o) { o.dilation[0] = -1; }},
       {"dilation", [](Options& o) { o.dilation[1] = 0; }},
-      {"dilation", [](Options& o) { o.dilation[0] = kMax; }},
+      {"dilation", [](Options& o) { o.dilation[0] = kMaxInt; }},
       {"padding", [](Options& o) { o.padding[0] = -1; }},
-      {"padding", [](Options& o) { o.padding[3] = kMin; }},
-      {"padding", [](Options& o) { o.padding[1] = o.padding[3] = kMax; }},
+      {"padding", [](Options& o) { o.padding[3] = kMinInt; }},
+      {"padding", [](Options& o) { o.padding[1] = o.padding[3] = kMaxInt; }},
       {"padding", [](Options& o) { o.padding[2] = int64_t{1} << 32; }},
   };
   if (kind == Kind::kTransposed) {
     all.push_back({"padding", [](Options& o) { o.padding[0] = 6; }});  // No row is left.
-    all.push_back({"stride", [](Options& o) { o.stride[1] = kMax; }});
+    all.push_back({"stride", [](Options& o) { o.stride[1] = kMaxInt; }});
     all.push_back({"output_padding", [](Options& o) {
                      o = ASKEW_CONV2D_OPTIONS_INIT;
                      o.stride[0] = 2;
@@ -343,11 +339,11 @@ TEST_CASE("bad options are refused, by the shape queries too", "[errors]") {
 TEST_CASE("sizes that overflow are refused", "[errors]") {
   const Dims kernel = {1, 1, 1, 1};
   const auto [input, weight] = GENERATE_COPY(table<Dims, Dims>({
-      {{1, 1, kMax, 1}, kernel},
+      {{1, 1, kMaxInt, 1}, kernel},
       {{1, 1, (1 << 30) + 1, 1}, kernel},
       {{-1, 1, 1, 1}, kernel},
-      {{kMax / 2, 1, 4, 4}, kernel},
-      {{1, 1, 1, 1}, {1, 1, kMax, kMax}},
+      {{kMaxInt / 2, 1, 4, 4}, kernel},
+      {{1, 1, 1, 1}, {1, 1, kMaxInt, kMaxInt}},
   }));
   const askew_shape input_shape = to_shape(input);
   const askew_shape weight_shape = to_shape(weight);
@@ -385,7 +381,7 @@ TEST_CASE("a distant window neither wraps into the image nor costs memory", "[fo
        .channels = 2,
        .image = {3, 3},
        .kernel = {1, 1},
-       .window = square(kMax, 0, kMax)},
+       .window = square(kMaxInt, 0, kMaxInt)},
   };
   Random random(1);
   for (const Sizes& sizes : cases) {

@@ -2,8 +2,6 @@
 // Tags pick an operator and a direction, as in "[depthwise][forward]".
 #include <algorithm>
 #include <cstddef>
-#include <limits>
-#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,9 +14,6 @@
 
 namespace askew::test::conv {
 namespace {
-
-constexpr double kInf = std::numeric_limits<double>::infinity();
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 // Without a bias. The output's gradient is all ones.
 Case case_of(const Sizes& sizes, std::vector<double> input, std::vector<double> weight) {
@@ -278,7 +273,7 @@ void check_not_finite(Case which, Pass pass, askew_dtype dtype, Random& random) 
   }
   Array& spoiled = in_gradient ? which.grad_output : which.input;
   const int64_t index = random.integer(0, spoiled.count() - 1);
-  spoiled[index] = random.pick({kNan, kInf, -kInf});
+  spoiled[index] = random.pick({kNan, kInfinity, -kInfinity});
   REQUIRE(matches_reference(which, pass, setting));
 }
 
@@ -311,10 +306,6 @@ void check_long_sums(Kind kind, Pass pass) {
   for (const askew_dtype dtype : backend::float_dtypes()) {
     CHECK(gives(expected(which, pass, dtype), 0, which, pass, {dtype}));
   }
-}
-
-double dot(const Array& a, const Array& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
 // The output is linear in each argument, so a finite difference of any length is exact.

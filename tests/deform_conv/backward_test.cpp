@@ -1,9 +1,7 @@
-// Gradients: cases worked by hand, the reference over many shapes, then the options and the errors.
+// Gradients: cases worked by hand, then the reference over many shapes, layouts and options.
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
-#include <numeric>
 #include <string>
 #include <vector>
 
@@ -17,12 +15,6 @@
 namespace askew::test::deform_conv {
 namespace {
 
-constexpr double kInf = std::numeric_limits<double>::infinity();
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-
-// Neither kind of group divides the other.
-constexpr Sizes kMixed{
-    .batch = 2, .channels = 18, .outputs = 20, .image = {4, 7}, .groups = 2, .offset_groups = 3};
 constexpr Sizes kDense{.batch = 2, .channels = 16, .outputs = 7, .image = {5, 6}};
 constexpr Sizes kDepthwise{
     .batch = 2, .channels = 11, .outputs = 11, .image = {5, 6}, .groups = 11};
@@ -169,13 +161,13 @@ TEST_CASE("a dead sample has no gradient and gives none, whatever it meets", "[b
   Results zeros = {{"grad_input", Array({1, 1, 2, 2})},
                    {"grad_offset", Array({1, 2, 1, 1})},
                    {"grad_mask", Array({1, 1, 1, 1})}};
-  for (const double dead : {-1.0, 2.0, 0x1p31, -0x1p32, 3e38, kInf, -kInf, kNan}) {
+  for (const double dead : {-1.0, 2.0, 0x1p31, -0x1p32, 3e38, kInfinity, -kInfinity, kNan}) {
     for (BackwardCase which : {summed(one_sample(dead, 0.5, kNan)),  //
-                               summed(one_sample(0.5, dead, kInf))}) {
+                               summed(one_sample(0.5, dead, kInfinity))}) {
       INFO("coordinate " << dead);
       which.conv.input = Array({1, 1, 2, 2}, kNan);
       check_by_hand(which, dtype, {{"grad_weight", Array({1, 1, 1, 1})}});
-      which.conv.weight[0] = kInf;
+      which.conv.weight[0] = kInfinity;
       which.grad_output[0] = kNan;
       check_by_hand(which, dtype, zeros);
     }
@@ -200,15 +192,6 @@ TEST_CASE("an empty batch has weight and bias gradients of zero", "[backward]") 
   Backward adding(which, dtype, {}, {.wanted = Names{"grad_weight", "grad_bias"}, .start = start});
   adding.options.accumulate = 1;
   CHECK(gives(adding, start, 0));
-}
-
-// Moves every coordinate to the middle of an eighth, so that none is near a whole number.
-void avoid_whole_coordinates(DeformConv& conv) {
-  for (double& offset : conv.offset) offset = std::floor(offset * 4) / 4 + 0.125;
-}
-
-double dot(const Array& a, const Array& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
 TEST_CASE("gradients are the slopes of the forward pass", "[backward]") {
@@ -321,49 +304,6 @@ TEST_CASE("a gradient is scaled and added before it is rounded", "[backward]") {
   CHECK(gives(backward, both(16384), 0));
 }
 
-TEST_CASE("wild offsets leave their neighbours' gradients alone", "[backward]") {
-  for_each_typed_trial(18, [](askew_dtype dtype, Random& random) {
-    const Sizes sizes = random.one_in(3) ? random_many_group_sizes(random) : random_sizes(random);
-    BackwardCase which = random_backward_case(sizes, random);
-    kill_some_samples(which.conv, random);
-    REQUIRE(matches_reference(which, dtype, Arrangement::usual_or_random(random)));
-  });
-}
-
-TEST_CASE("a value that is not finite reaches only the gradients that depend on it", "[backward]") {
-  for_each_typed_trial(24, [](askew_dtype dtype, Random& random) {
-    const Sizes sizes = random.one_in(3) ? random_many_group_sizes(random) : random_sizes(random);
-    BackwardCase which = random_backward_case(sizes, random);
-    avoid_whole_coordinates(which.conv);
-    Request request;
-    Array& spoiled = random.one_in(2) ? which.conv.input : which.grad_output;
-    // In the weight's gradient, it may also meet the 0 of a dead sample.
-    if (&spoiled == &which.grad_output) {
-      request.wanted = Names{"grad_input", "grad_offset", "grad_bias", "grad_mask"};
-    }
-    const int64_t index = random.integer(0, spoiled.count() - 1);
-    spoiled[index] = random.pick({kNan, kInf, -kInf});
-    REQUIRE(matches_reference(which, dtype, Arrangement::usual_or_random(random), request));
-  });
-}
-
-TEST_CASE("NaN from an earlier call does not reach later gradients", "[backward]") {
-  const Context context = make_device_context();
-  for_each_typed_trial(9, [&](askew_dtype dtype, Random& random) {
-    const Sizes earlier{.channels = 40, .outputs = 40, .image = {12, 12}};
-    BackwardCase poison = random_backward_case(earlier, random);
-    poison.conv.input = Array(earlier.input(), kNan);
-    poison.conv.weight = Array(earlier.weight(), kNan);
-    poison.grad_output = Array(earlier.output(), kNan);
-    Backward(poison, dtype).results(context);
-
-    const BackwardCase which = random_backward_case(random_sizes(random), random);
-    Backward backward(which, dtype);
-    REQUIRE(backward.explain(are_close(backward.results(context), expected_gradients(which, dtype),
-                                       tolerance(which.conv, dtype))));
-  });
-}
-
 TEST_CASE("every argument of the backward pass may have every layout", "[backward]") {
   Random random(1);
   const BackwardCase which = random_backward_case(kMixed, random);
@@ -396,53 +336,6 @@ TEST_CASE("the inputs of the backward pass may be broadcast along any axes", "[b
     }
     REQUIRE(matches_reference(which, dtype, arrangement));
   });
-}
-
-// The channels of `first`, then those of `second`.
-Array joined(const Array& first, const Array& second) {
-  Dims shape = first.shape();
-  shape[1] += second.size(1);
-  Array both(shape);
-  auto next = both.begin();
-  for (int64_t n = 0; n < shape[0]; ++n) {
-    for (const Array* part : {&first, &second}) {
-      const int64_t image = part->count() / shape[0];
-      next = std::copy_n(part->begin() + n * image, image, next);
-    }
-  }
-  return both;
-}
-
-TEST_CASE("offsets and mask may be slices of one tensor, as may their gradients", "[backward]") {
-  const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
-  const Layout layout = GENERATE(Layout::kPlanar, Layout::kChannelsLast);
-  const Context context = make_device_context();
-  Random random(1);
-  BackwardCase which = random_backward_case(kMixed, random);
-  const Array both =
-      joined(which.conv.offset, which.conv.mask.emplace(random.reals(kMixed.mask(), 0, 1)));
-  const auto values = DeviceTensor::input(both, dtype, layout);
-  const auto gradients = DeviceTensor::output(both.shape(), dtype, layout);
-  const Dims strides = strides_of(values.get());
-  const int64_t mask_start = kMixed.offset()[1] * strides[1];
-
-  Backward backward(which, dtype, layout);
-  backward.replace("offset", make_view(values.get(), 0, kMixed.offset(), strides));
-  backward.replace("mask", make_view(values.get(), mask_start, kMixed.mask(), strides));
-  backward.replace("grad_offset", make_view(gradients.get(), 0, kMixed.offset(), strides));
-  backward.replace("grad_mask", make_view(gradients.get(), mask_start, kMixed.mask(), strides));
-  REQUIRE(succeeds(backward.run(context)));
-  const Results want = expected_gradients(which, dtype);
-  const double bound = tolerance(which.conv, dtype);
-  CHECK(are_close(backward.fetch(context), want, bound));
-  CHECK(is_close(gradients.fetch(context), joined(want.at("grad_offset"), want.at("grad_mask")),
-                 bound));
-
-  Call forward(which.conv, dtype, Layouts::all(layout));
-  forward.arguments.offset = backward["offset"];
-  forward.arguments.mask = backward["mask"];
-  REQUIRE(succeeds(forward.arguments.run(context)));
-  CHECK(is_close(forward.output.fetch(context), expected(which.conv, dtype), bound));
 }
 
 void check_shapes(const std::vector<Sizes>& cases) {
@@ -502,85 +395,6 @@ TEST_CASE("gradients reach pixels that are far from their outputs", "[backward]"
     for (double& offset : which.conv.offset) offset *= 12;
     REQUIRE(matches_reference(which, dtype, Arrangement::usual_or_random(random)));
   });
-}
-
-TEST_CASE("the backward pass keeps to scratch limits, and a dry run foretells it", "[backward]") {
-  for_each_typed_trial(12, [](askew_dtype dtype, Random& random) {
-    Sizes sizes = random.one_in(4) ? random_many_group_sizes(random) : random_sizes(random);
-    if (random.one_in(3)) sizes.image = {sizes.image[0] + 15, sizes.image[1] + 15};
-    const BackwardCase which = random_backward_case(sizes, random);
-    Request request;
-    if (random.one_in(2)) request.wanted = Names{random.pick(all_gradients())};
-    Backward backward(which, dtype, Arrangement::usual_or_random(random), request);
-    REQUIRE(is_foretold_by_dry_run(backward));
-    REQUIRE(honours_scratch_limits(backward, spread_of_sums(tolerance(which.conv, dtype))));
-  });
-}
-
-TEST_CASE("the backward pass refuses bad arguments, and writes nothing", "[backward][errors]") {
-  Random random(1);
-  BackwardCase which = random_backward_case(
-      {.batch = 2, .channels = 4, .outputs = 6, .image = {4, 5}, .groups = 2}, random);
-  Backward backward(which, ASKEW_DTYPE_FLOAT32);
-
-  SECTION("null handles") {
-    CHECK(is_refused(backward.run(nullptr), "context"));
-    for (const char* name : {"grad_output", "input", "offset", "weight"}) {
-      backward.replace(name, Tensor());
-      CHECK(refuses(backward, {name}));
-    }
-  }
-  SECTION("the gradient of a mask that is not there") {
-    backward.replace("mask", Tensor());
-    CHECK(refuses(backward, {"grad_mask"}));
-  }
-  SECTION("types, devices and overlaps") { CHECK(refuses_unfit_tensors(backward)); }
-  SECTION("shapes that follow from the others") {
-    for (const std::string& name : all_gradients()) CHECK(refuses_other_shapes(backward, name));
-    CHECK(refuses_other_shapes(backward, "grad_output"));
-    CHECK(refuses_other_shapes(backward, "mask"));
-  }
-  SECTION("the other shapes") {
-    const auto [name, shape] = GENERATE(table<std::string, Dims>({
-        {"input", {4, 4, 5}},
-        {"input", {2, 4, 0, 5}},
-        {"input", {2, 5, 4, 5}},
-        {"weight", {6, 2, 9}},
-        {"weight", {5, 2, 3, 3}},
-        {"weight", {6, 2, 0, 3}},
-        {"weight", {6, 2, 7, 3}},
-        {"offset", {18, 4, 5}},
-        {"offset", {1, 18, 4, 5}},
-        {"offset", {2, 54, 4, 5}},
-        {"offset", {2, 18, 5, 4}},
-    }));
-    backward.replace(name, shape);
-    CHECK(refuses(backward, {shape == Dims{6, 2, 7, 3} ? "expected" : name}));
-  }
-  SECTION("options") {
-    const askew_deform_conv2d_options good = backward.options;
-    const auto refuses_option = [&](const char* name) {
-      const Verdict verdict = refuses(backward, {name});
-      backward.options = good;
-      return verdict;
-    };
-    for (const double scale : {kNan, kInf, -kInf}) {
-      backward.options.scale = scale;
-      CHECK(refuses_option("scale"));
-    }
-    backward.options.accumulate = 2;
-    CHECK(refuses_option("accumulate"));
-    backward.options.stride[1] = 0;
-    CHECK(refuses_option("stride"));
-    backward.options.dilation[0] = std::numeric_limits<int64_t>::max();
-    CHECK(refuses_option("dilation"));
-    backward.options.padding[2] = -1;
-    CHECK(refuses_option("padding"));
-  }
-  SECTION("even when no gradient is wanted") {
-    Backward none(which, ASKEW_DTYPE_FLOAT32, {}, {.wanted = Names{}});
-    CHECK(refuses_other_shapes(none, "grad_output"));
-  }
 }
 
 }  // namespace

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <ostream>
-#include <stdexcept>
 #include <utility>
 
 #include "reference/conv.h"
@@ -13,6 +11,7 @@
 #include "support/dtype.h"
 #include "support/share.h"
 #include "support/sweeps.h"
+#include "support/verdict.h"
 
 namespace askew::test::deform_conv {
 
@@ -84,16 +83,18 @@ DeformConv random_case(const Sizes& sizes, Random& random) {
 }
 
 void kill_some_samples(DeformConv& conv, Random& random) {
-  constexpr double kInf = std::numeric_limits<double>::infinity();
-  constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
   const int64_t pixels = conv.offset.size(2) * conv.offset.size(3);
   for (int64_t i = 0; i < conv.offset.count() / 2; ++i) {
     if (!random.one_in(5)) continue;
     const int64_t plane = 2 * (i / pixels) + random.integer(0, 1);
     conv.offset[plane * pixels + i % pixels] =
-        random.pick({kNan, kInf, -kInf, 3e38, -3e38, 0x1p31, -0x1p31, 0x1p32, 1e4, -1e4});
-    if (conv.mask) (*conv.mask)[i] = random.pick({kNan, kInf, 1.0});
+        random.pick({kNan, kInfinity, -kInfinity, 3e38, -3e38, 0x1p31, -0x1p31, 0x1p32, 1e4, -1e4});
+    if (conv.mask) (*conv.mask)[i] = random.pick({kNan, kInfinity, 1.0});
   }
+}
+
+void avoid_whole_coordinates(DeformConv& conv) {
+  for (double& offset : conv.offset) offset = std::floor(offset * 4) / 4 + 0.125;
 }
 
 DeformConv worked_example() {
@@ -143,7 +144,7 @@ Array expected(const DeformConv& conv, askew_dtype dtype) {
 }
 
 size_t trials_for(askew_dtype dtype, size_t count) {
-  return backend::device() == ASKEW_DEVICE_CPU && dtype != ASKEW_DTYPE_FLOAT32 ? count / 4 : count;
+  return on_cpu() && dtype != ASKEW_DTYPE_FLOAT32 ? count / 4 : count;
 }
 
 bool takes_turn(askew_dtype dtype) {
@@ -156,19 +157,8 @@ double tolerance(const DeformConv& conv, askew_dtype dtype) {
   // Coordinates lose precision as they grow.
   const int64_t side = std::max({conv.input.size(2), conv.input.size(3), int64_t{256}});
   const double growth = static_cast<double>(side) / 256;
-  switch (dtype) {
-    case ASKEW_DTYPE_FLOAT64:
-      return 1e-10 * growth;
-    case ASKEW_DTYPE_FLOAT32:
-      // TF32 has the fraction of float16.
-      return backend::asks_for_tf32() ? 2e-3 : 1e-4 * growth;
-    case ASKEW_DTYPE_FLOAT16:
-      return 2e-3;
-    case ASKEW_DTYPE_BFLOAT16:
-      return 1.6e-2;
-    default:
-      throw std::logic_error("not a floating-point type");
-  }
+  const askew_dtype factors = factor_dtype(dtype);
+  return usual_tolerance(factors, 1e-10) * (codec(factors).size > 2 ? growth : 1);
 }
 
 }  // namespace askew::test::deform_conv

@@ -37,6 +37,10 @@ struct Sizes {
 
 std::ostream& operator<<(std::ostream& stream, const Sizes& sizes);
 
+// Neither kind of group divides the other.
+inline constexpr Sizes kMixed{
+    .batch = 2, .channels = 18, .outputs = 20, .image = {4, 7}, .groups = 2, .offset_groups = 3};
+
 // Small, with every option in play.
 Sizes random_sizes(Random& random);
 
@@ -48,6 +52,9 @@ DeformConv random_case(const Sizes& sizes, Random& random);
 
 // Gives a fifth of the samples a huge or non-finite offset, and often such a mask.
 void kill_some_samples(DeformConv& conv, Random& random);
+
+// Moves every coordinate to the middle of an eighth, so that none is near a whole number.
+void avoid_whole_coordinates(DeformConv& conv);
 
 // The manual's example, whose output is [5, -3].
 DeformConv worked_example();

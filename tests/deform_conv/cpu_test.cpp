@@ -18,8 +18,6 @@
 namespace askew::test::deform_conv {
 namespace {
 
-constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
-
 // Each invites another way of sharing the work out: by pixels, outputs, groups or images.
 constexpr std::array kParallelSizes = {
     Sizes{.channels = 19, .outputs = 21, .image = {41, 43}},

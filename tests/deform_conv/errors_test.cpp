@@ -1,34 +1,27 @@
 // Bad arguments: each gives a code and a message that names it, and leaves the output untouched.
-#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "deform_conv/backward_call.h"
 #include "deform_conv/call.h"
 #include "deform_conv/cases.h"
 #include "support/catch.h"
+#include "support/refusals.h"
 
 namespace askew::test::deform_conv {
 namespace {
-
-constexpr int64_t kMax = std::numeric_limits<int64_t>::max();
-constexpr int64_t kMin = std::numeric_limits<int64_t>::min();
 
 // input [1,4,4,4], offset [1,18,4,4], weight [6,2,3,3], bias [6], mask [1,9,4,4], output [1,6,4,4].
 constexpr Sizes kSizes{.channels = 4, .outputs = 6, .image = {4, 4}, .groups = 2};
 
 // A valid call, whose arguments a test then spoils.
-class BadCall {
+class BadCall : public Substitutes {
  public:
   BadCall() { must(call_.arguments.run(make_dry_run(context_))); }
 
   Arguments* operator->() { return &call_.arguments; }
   [[nodiscard]] const Context& context() const { return context_; }
-
-  // A new tensor that lives as long as this call, and must stay untouched too.
-  askew_tensor* tensor(const Dims& shape, askew_dtype dtype = ASKEW_DTYPE_FLOAT32) {
-    return extras_.emplace_back(DeviceTensor::output(shape, dtype)).get();
-  }
 
   // Replaces the input called `name`.
   void set(std::string_view name, const askew_tensor* tensor) { input_named(name) = tensor; }
@@ -70,12 +63,11 @@ class BadCall {
 
   void check_untouched() const {
     CHECK(call_.output.is_untouched(context_));
-    for (const DeviceTensor& extra : extras_) CHECK(extra.is_untouched(context_));
+    CHECK(are_untouched(context_));
   }
 
   Context context_ = make_device_context();
   Call call_ = make_call();
-  std::vector<DeviceTensor> extras_;
 };
 
 TEST_CASE("null handles are refused") {
@@ -194,16 +186,16 @@ TEST_CASE("bad strides, dilations and paddings are refused") {
   BadCall call;
   const int axis = GENERATE(0, 1);
   SECTION("stride") {
-    call->options.stride[axis] = GENERATE(int64_t{0}, -1, kMin);
+    call->options.stride[axis] = GENERATE(int64_t{0}, -1, kMinInt);
     call.check_refused("stride");
   }
   SECTION("dilation") {
-    call->options.dilation[axis] = GENERATE(int64_t{0}, -1, kMin, kMax, kMax / 2 + 1);
+    call->options.dilation[axis] = GENERATE(int64_t{0}, -1, kMinInt, kMaxInt, kMaxInt / 2 + 1);
     call.check_refused("dilation");
   }
   SECTION("padding") {
     const int side = GENERATE(0, 2);
-    call->options.padding[axis + side] = GENERATE(int64_t{-1}, kMin, kMax, kMax - 4);
+    call->options.padding[axis + side] = GENERATE(int64_t{-1}, kMinInt, kMaxInt, kMaxInt - 4);
     call.check_refused("padding");
   }
   SECTION("a kernel that reaches beyond the padded image") {
@@ -217,11 +209,11 @@ TEST_CASE("bad strides, dilations and paddings are refused") {
 TEST_CASE("a layer refuses groups that do not fit") {
   BadCall call;
   SECTION("groups") {
-    call->groups = GENERATE(int64_t{0}, -1, 4, kMax, kMin);
+    call->groups = GENERATE(int64_t{0}, -1, 4, kMaxInt, kMinInt);
     call.check_layer_refused("groups");
   }
   SECTION("offset groups") {
-    call->offset_groups = GENERATE(int64_t{0}, -1, 3, 8, kMax, kMin);
+    call->offset_groups = GENERATE(int64_t{0}, -1, 3, 8, kMaxInt, kMinInt);
     call.check_layer_refused("offset_groups");
   }
   SECTION("an input that disagrees with its groups") {
@@ -263,11 +255,9 @@ TEST_CASE("an output that cannot be written safely is refused") {
 TEST_CASE("a tensor on another device is refused") {
   const std::string name = GENERATE("input", "offset", "weight", "bias", "mask");
   BadCall call;
-  const askew_device other =
-      backend::device() == ASKEW_DEVICE_CPU ? ASKEW_DEVICE_CUDA : ASKEW_DEVICE_CPU;
   const Dims shape = call.shape(name);
   const Tensor foreign = borrow(askew_tensor_data(call.tensor(shape)), ASKEW_DTYPE_FLOAT32, shape,
-                                {}, ASKEW_ACCESS_READ_ONLY, other);
+                                {}, ASKEW_ACCESS_READ_ONLY, another_device());
   call.set(name, foreign.get());
   call.check_refused(name);
 }
@@ -300,8 +290,8 @@ TEST_CASE("the shape queries refuse what the calls refuse") {
 
   for (const askew_shape& bad :
        {askew_shape{-1, {}}, askew_shape{9, {}}, to_shape({4, 4, 4}), to_shape({-1, 4, 4, 4}),
-        to_shape({1, 5, 4, 4}), to_shape({1, 4, 0, 4}), to_shape({1, 4, kMax, 4}),
-        to_shape({1, 4, kMax / 2, kMax / 2})}) {
+        to_shape({1, 5, 4, 4}), to_shape({1, 4, 0, 4}), to_shape({1, 4, kMaxInt, 4}),
+        to_shape({1, 4, kMaxInt / 2, kMaxInt / 2})}) {
     INFO("rank " << bad.rank << ", sizes " << to_text({bad.sizes, bad.sizes + 4}));
     CHECK(is_refused(query(&bad, &weight, &call->options, &output), "input"));
     CHECK(is_refused(layer_query(layer.get(), &bad, &output), "input"));
@@ -311,6 +301,62 @@ TEST_CASE("the shape queries refuse what the calls refuse") {
   call->options.padding[0] = call->options.padding[1] = int64_t{1} << 40;
   CHECK(fails(query(&input, &weight, &call->options, &output), ASKEW_ERROR_INVALID_ARGUMENT, {}));
   CHECK(to_dims(output) == Dims{7});
+}
+
+TEST_CASE("the backward pass refuses bad arguments, and writes nothing", "[backward][errors]") {
+  Random random(1);
+  BackwardCase which = random_backward_case(
+      {.batch = 2, .channels = 4, .outputs = 6, .image = {4, 5}, .groups = 2}, random);
+  Backward backward(which, ASKEW_DTYPE_FLOAT32);
+
+  SECTION("null handles") {
+    CHECK(is_refused(backward.run(nullptr), "context"));
+    for (const char* name : {"grad_output", "input", "offset", "weight"}) {
+      backward.replace(name, Tensor());
+      CHECK(refuses(backward, {name}));
+    }
+  }
+  SECTION("the gradient of a mask that is not there") {
+    backward.replace("mask", Tensor());
+    CHECK(refuses(backward, {"grad_mask"}));
+  }
+  SECTION("types, devices and overlaps") { CHECK(refuses_unfit_tensors(backward)); }
+  SECTION("shapes that follow from the others") {
+    for (const std::string& name : all_gradients()) CHECK(refuses_other_shapes(backward, name));
+    CHECK(refuses_other_shapes(backward, "grad_output"));
+    CHECK(refuses_other_shapes(backward, "mask"));
+  }
+  SECTION("the other shapes") {
+    const auto [name, shape] = GENERATE(table<std::string, Dims>({
+        {"input", {4, 4, 5}},
+        {"input", {2, 4, 0, 5}},
+        {"input", {2, 5, 4, 5}},
+        {"weight", {6, 2, 9}},
+        {"weight", {5, 2, 3, 3}},
+        {"weight", {6, 2, 0, 3}},
+        {"weight", {6, 2, 7, 3}},
+        {"offset", {18, 4, 5}},
+        {"offset", {1, 18, 4, 5}},
+        {"offset", {2, 54, 4, 5}},
+        {"offset", {2, 18, 5, 4}},
+    }));
+    backward.replace(name, shape);
+    CHECK(refuses(backward, {shape == Dims{6, 2, 7, 3} ? "expected" : name}));
+  }
+  SECTION("options") {
+    askew_deform_conv2d_options& options = backward.options;
+    for (const double scale : {kNan, kInfinity, -kInfinity}) {
+      CHECK(refuses_with(backward, options.scale, scale, {"scale"}));
+    }
+    CHECK(refuses_with(backward, options.accumulate, 2, {"accumulate"}));
+    CHECK(refuses_with(backward, options.stride[1], 0, {"stride"}));
+    CHECK(refuses_with(backward, options.dilation[0], kMaxInt, {"dilation"}));
+    CHECK(refuses_with(backward, options.padding[2], -1, {"padding"}));
+  }
+  SECTION("even when no gradient is wanted") {
+    Backward none(which, ASKEW_DTYPE_FLOAT32, {}, {.wanted = Names{}});
+    CHECK(refuses_other_shapes(none, "grad_output"));
+  }
 }
 
 }  // namespace

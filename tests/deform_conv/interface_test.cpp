@@ -1,10 +1,12 @@
 // Shape queries, defaults, prepared layers, shared buffers and scratch limits.
+#include <algorithm>
 #include <string>
 
+#include "deform_conv/backward_call.h"
 #include "deform_conv/call.h"
 #include "deform_conv/cases.h"
 #include "support/catch.h"
-#include "support/trials.h"
+#include "support/typed_trials.h"
 
 namespace askew::test::deform_conv {
 namespace {
@@ -204,6 +206,66 @@ TEST_CASE("a dry run foretells the scratch memory of a call, and writes nothing"
     REQUIRE(askew_context_scratch_size(context.get()) == 0);
     REQUIRE(run(context) == foretold);
     REQUIRE(is_close(call.output.fetch(context), expected(conv, dtype), tolerance(conv, dtype)));
+  });
+}
+
+// The channels of `first`, then those of `second`.
+Array joined(const Array& first, const Array& second) {
+  Dims shape = first.shape();
+  shape[1] += second.size(1);
+  Array both(shape);
+  auto next = both.begin();
+  for (int64_t n = 0; n < shape[0]; ++n) {
+    for (const Array* part : {&first, &second}) {
+      const int64_t image = part->count() / shape[0];
+      next = std::copy_n(part->begin() + n * image, image, next);
+    }
+  }
+  return both;
+}
+
+TEST_CASE("offsets and mask may be slices of one tensor, as may their gradients", "[backward]") {
+  const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
+  const Layout layout = GENERATE(Layout::kPlanar, Layout::kChannelsLast);
+  const Context context = make_device_context();
+  Random random(1);
+  BackwardCase which = random_backward_case(kMixed, random);
+  const Array both =
+      joined(which.conv.offset, which.conv.mask.emplace(random.reals(kMixed.mask(), 0, 1)));
+  const auto values = DeviceTensor::input(both, dtype, layout);
+  const auto gradients = DeviceTensor::output(both.shape(), dtype, layout);
+  const Dims strides = strides_of(values.get());
+  const int64_t mask_start = kMixed.offset()[1] * strides[1];
+
+  Backward backward(which, dtype, layout);
+  backward.replace("offset", make_view(values.get(), 0, kMixed.offset(), strides));
+  backward.replace("mask", make_view(values.get(), mask_start, kMixed.mask(), strides));
+  backward.replace("grad_offset", make_view(gradients.get(), 0, kMixed.offset(), strides));
+  backward.replace("grad_mask", make_view(gradients.get(), mask_start, kMixed.mask(), strides));
+  REQUIRE(succeeds(backward.run(context)));
+  const Results want = expected_gradients(which, dtype);
+  const double bound = tolerance(which.conv, dtype);
+  CHECK(are_close(backward.fetch(context), want, bound));
+  CHECK(is_close(gradients.fetch(context), joined(want.at("grad_offset"), want.at("grad_mask")),
+                 bound));
+
+  Call forward(which.conv, dtype, Layouts::all(layout));
+  forward.arguments.offset = backward["offset"];
+  forward.arguments.mask = backward["mask"];
+  REQUIRE(succeeds(forward.arguments.run(context)));
+  CHECK(is_close(forward.output.fetch(context), expected(which.conv, dtype), bound));
+}
+
+TEST_CASE("the backward pass keeps to scratch limits, and a dry run foretells it", "[backward]") {
+  for_each_typed_trial(12, [](askew_dtype dtype, Random& random) {
+    Sizes sizes = random.one_in(4) ? random_many_group_sizes(random) : random_sizes(random);
+    if (random.one_in(3)) sizes.image = {sizes.image[0] + 15, sizes.image[1] + 15};
+    const BackwardCase which = random_backward_case(sizes, random);
+    Request request;
+    if (random.one_in(2)) request.wanted = Names{random.pick(all_gradients())};
+    Backward backward(which, dtype, Arrangement::usual_or_random(random), request);
+    REQUIRE(is_foretold_by_dry_run(backward));
+    REQUIRE(honours_scratch_limits(backward, spread_of_sums(tolerance(which.conv, dtype))));
   });
 }
 

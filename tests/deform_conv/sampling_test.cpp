@@ -1,23 +1,20 @@
 // Which samples are live, and how far a value that is not finite reaches.
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
+#include "deform_conv/backward_call.h"
 #include "deform_conv/call.h"
 #include "deform_conv/cases.h"
 #include "support/catch.h"
-#include "support/trials.h"
+#include "support/typed_trials.h"
 
 namespace askew::test::deform_conv {
 namespace {
 
-constexpr double kInf = std::numeric_limits<double>::infinity();
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-
 void spoil_some_pixels(Array& input, Random& random) {
   for (int64_t count = random.integer(1, 4); count > 0; --count) {
     const int64_t index = random.integer(0, input.count() - 1);
-    input[index] = random.pick({kNan, kInf, -kInf});
+    input[index] = random.pick({kNan, kInfinity, -kInfinity});
   }
 }
 
@@ -41,9 +38,9 @@ TEST_CASE("samples fade to zero over the pixel beyond each edge") {
 TEST_CASE("a dead sample adds nothing, whatever its mask holds") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
   const Array zero({1, 1, 1, 1});
-  for (const double dead :
-       {-1.0, 2.0, -1.5, 0x1p31, -0x1p31, 0x1p32, 0x1p63, 0x1p64, 3e38, -3e38, kInf, -kInf, kNan}) {
-    for (const double mask : {1.0, kInf, kNan}) {
+  for (const double dead : {-1.0, 2.0, -1.5, 0x1p31, -0x1p31, 0x1p32, 0x1p63, 0x1p64, 3e38, -3e38,
+                            kInfinity, -kInfinity, kNan}) {
+    for (const double mask : {1.0, kInfinity, kNan}) {
       INFO("coordinate " << dead << ", mask " << mask);
       CHECK(gives(zero, one_sample(dead, 0.5, mask), dtype));
       CHECK(gives(zero, one_sample(0.5, dead, mask), dtype));
@@ -54,7 +51,7 @@ TEST_CASE("a dead sample adds nothing, whatever its mask holds") {
 
 TEST_CASE("a live sample shows a mask that is not finite") {
   const askew_dtype dtype = GENERATE(from_range(backend::float_dtypes()));
-  const double mask = GENERATE(kInf, kNan);
+  const double mask = GENERATE(kInfinity, kNan);
   CHECK(gives(Array({1, 1, 1, 1}, kNan), one_sample(0.5, 0.5, mask), dtype));
 }
 
@@ -170,6 +167,49 @@ TEST_CASE("a distant grid position neither rounds nor wraps into the image") {
   const Context context = make_device_context();
   const Call beyond_32_bits(sparse_grid(int64_t{1} << 32), dtype);
   CHECK(is_refused(beyond_32_bits.arguments.run(context), "padding"));
+}
+
+TEST_CASE("wild offsets leave their neighbours' gradients alone", "[backward]") {
+  for_each_typed_trial(18, [](askew_dtype dtype, Random& random) {
+    const Sizes sizes = random.one_in(3) ? random_many_group_sizes(random) : random_sizes(random);
+    BackwardCase which = random_backward_case(sizes, random);
+    kill_some_samples(which.conv, random);
+    REQUIRE(matches_reference(which, dtype, Arrangement::usual_or_random(random)));
+  });
+}
+
+TEST_CASE("a value that is not finite reaches only the gradients that depend on it", "[backward]") {
+  for_each_typed_trial(24, [](askew_dtype dtype, Random& random) {
+    const Sizes sizes = random.one_in(3) ? random_many_group_sizes(random) : random_sizes(random);
+    BackwardCase which = random_backward_case(sizes, random);
+    avoid_whole_coordinates(which.conv);
+    Request request;
+    Array& spoiled = random.one_in(2) ? which.conv.input : which.grad_output;
+    // In the weight's gradient, it may also meet the 0 of a dead sample.
+    if (&spoiled == &which.grad_output) {
+      request.wanted = Names{"grad_input", "grad_offset", "grad_bias", "grad_mask"};
+    }
+    const int64_t index = random.integer(0, spoiled.count() - 1);
+    spoiled[index] = random.pick({kNan, kInfinity, -kInfinity});
+    REQUIRE(matches_reference(which, dtype, Arrangement::usual_or_random(random), request));
+  });
+}
+
+TEST_CASE("NaN from an earlier call does not reach later gradients", "[backward]") {
+  const Context context = make_device_context();
+  for_each_typed_trial(9, [&](askew_dtype dtype, Random& random) {
+    const Sizes earlier{.channels = 40, .outputs = 40, .image = {12, 12}};
+    BackwardCase poison = random_backward_case(earlier, random);
+    poison.conv.input = Array(earlier.input(), kNan);
+    poison.conv.weight = Array(earlier.weight(), kNan);
+    poison.grad_output = Array(earlier.output(), kNan);
+    Backward(poison, dtype).results(context);
+
+    const BackwardCase which = random_backward_case(random_sizes(random), random);
+    Backward backward(which, dtype);
+    REQUIRE(backward.explain(are_close(backward.results(context), expected_gradients(which, dtype),
+                                       tolerance(which.conv, dtype))));
+  });
 }
 
 }  // namespace

@@ -14,9 +14,6 @@
 namespace askew::test::fuzz {
 namespace {
 
-using geometry::kFloat32;
-using geometry::kFloat64;
-
 askew_dtype random_real(Random& random) { return random.pick({kFloat32, kFloat64}); }
 askew_dtype random_index(Random& random) {
   return random.pick({ASKEW_DTYPE_INT32, ASKEW_DTYPE_INT64});

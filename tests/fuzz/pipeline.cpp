@@ -19,9 +19,6 @@ namespace askew::test::fuzz {
 namespace {
 
 using reference::Resize;
-using warp::kFloat32;
-using warp::kFloat64;
-using warp::kUint8;
 
 int64_t random_side(int64_t most, Random& random) {
   return random.integer(1, random.pick<int64_t>({3, 12, most}));
@@ -214,7 +211,7 @@ bool fuzz_heatmap(Random& random) {
   t.output("quads", Dims{capacity, 4, 2}, form);
   t.output("scores", Dims{capacity}, form);
   t.output("count", random.one_in(2) ? Dims{} : Dims{1}, {ASKEW_DTYPE_INT64});
-  if (backend::device() != ASKEW_DEVICE_CPU) t.must_be_refused();
+  if (!on_cpu()) t.must_be_refused();
   const bool accepted = t.accepts(options, [&](askew_context* context) {
     return askew_heatmap_to_quads(context, t["heatmap"], &options, t["quads"], t["scores"],
                                   t["count"]);

@@ -1,7 +1,8 @@
 # The fuzz targets. Every build runs them on fixed seeds, as fuzz.TARGET for each SIMD target. The
 # preset `fuzz` also links them to libFuzzer, as askew_fuzzer.
 set(fuzz_sources
-  geometry.cpp pipeline.cpp regions.cpp sampling.cpp tensor.cpp trial.cpp windows.cpp)
+  comparison.cpp geometry.cpp pipeline.cpp regions.cpp sampling.cpp tensor.cpp trial.cpp values.cpp
+  warps.cpp windows.cpp)
 list(TRANSFORM fuzz_sources PREPEND fuzz/)
 add_library(askew_fuzz_targets OBJECT ${fuzz_sources})
 askew_configure_test_target(askew_fuzz_targets -O1)

@@ -7,34 +7,15 @@
 #include <stdexcept>
 #include <utility>
 
-#include "reference/homography.h"
 #include "support/dtype.h"
 
 namespace askew::test::fuzz {
 namespace {
 
-using namespace reference::warp;
-
 // A larger output would take the references too long.
 constexpr double kMostElements = 40'000;
 
 bool is_float(askew_dtype dtype) { return dtype <= ASKEW_DTYPE_BFLOAT16; }
-
-bool on_cpu() { return backend::device() == ASKEW_DEVICE_CPU; }
-
-double largest_of(askew_dtype dtype) {
-  if (dtype == ASKEW_DTYPE_FLOAT16) return 65504;
-  if (dtype == ASKEW_DTYPE_BFLOAT16) return 0x1.FEp127;
-  if (dtype == ASKEW_DTYPE_FLOAT32) return std::numeric_limits<float>::max();
-  return std::numeric_limits<double>::max();
-}
-
-double largest_finite(const Array& values) {
-  double most = 1;
-  for (const double value : values)
-    most = std::isfinite(value) ? std::max(most, std::abs(value)) : most;
-  return most;
-}
 
 double count_of(const Dims& shape) {
   double count = 1;
@@ -73,42 +54,6 @@ Array reshaped(const Array& values, const Dims& shape) {
   return result;
 }
 
-// Puts `value` in a few places, in many, or everywhere.
-void scatter(Array& values, double value, bool spares_zeros, Random& random) {
-  if (values.count() == 0) return;
-  const auto count = random.pick<int64_t>({1, 1, 2, 4, values.count() / 8 + 1, values.count()});
-  Random places(static_cast<uint64_t>(random.integer(0, 255)));
-  for (int64_t i = 0; i < count; ++i) {
-    double& element = values[count == values.count() ? i : places.integer(0, values.count() - 1)];
-    if (!spares_zeros || element != 0) element = value;
-  }
-}
-
-// Makes a matrix anything but mild.
-Matrix wild_matrix(Matrix a, Random& random) {
-  const double size = std::pow(10.0, random.pick({1, 2, 3, 5, 7, 9, 12, 30, 110, 160, 300}));
-  const double factor = random.one_in(2) ? size : 1 / size;
-  switch (random.integer(0, 6)) {
-    case 0:
-      return multiple(factor, a);
-    case 1:
-      return product(a, scaling(factor, random.pick({factor, 1.0})));
-    case 2:
-      return product(translation(random.pick({size, -size}), random.pick({size, 0.0})), a);
-    case 3:  // Whole pixels, ties, horizons and singular matrices.
-      for (double& entry : a) entry = random.pick({0.0, 0.0, 0.0, 1.0, -1.0, 0.5, 2.0, -8.0});
-      return a;
-    case 4:
-      return translation(random.pick({0.0, 1.0, -3.0, 0.5}), random.pick({0.0, -1.0, 2.5}));
-    case 5:
-      a.at(static_cast<size_t>(random.integer(6, 7))) = random.real(-0.3, 0.3);
-      return a;
-    default:
-      a.at(static_cast<size_t>(random.integer(0, 8))) = extreme_real(random);
-      return a;
-  }
-}
-
 // So that a failure which leaves no message of its own shows.
 std::string leave_stale_error() {
   static_cast<void>(askew_simd_target(nullptr));
@@ -128,61 +73,6 @@ askew_shape Form::of(const Dims& shape) const {
   Dims moved;
   for (const int64_t axis : order) moved.push_back(shape.at(static_cast<size_t>(axis)));
   return to_shape(order.empty() ? shape : moved);
-}
-
-askew_dtype random_float(Random& random) {
-  return random.pick({ASKEW_DTYPE_FLOAT32, ASKEW_DTYPE_FLOAT32, ASKEW_DTYPE_FLOAT32,
-                      ASKEW_DTYPE_FLOAT64, ASKEW_DTYPE_FLOAT16, ASKEW_DTYPE_BFLOAT16});
-}
-
-int64_t extreme_integer(Random& random) {
-  if (random.one_in(3)) return random.pick<int64_t>({0, -1, -2, INT32_MIN, INT64_MIN, INT64_MAX});
-  const int power = random.pick({4, 8, 10, 15, 16, 24, 29, 30, 31, 32, 40, 59, 62});
-  return (int64_t{1} << power) + random.integer(-1, 1);
-}
-
-double extreme_real(Random& random) {
-  const double size = random.pick({kNan, kInfinity, 1.7e308, 1e300, 1e110, 3e38, 1e30, 1e10, 0x1p31,
-                                   0x1p24, 0x1p24 + 2, 1e4, 0.0, 1e-40, 1e-110, 5e-324});
-  return random.one_in(2) ? -size : size;
-}
-
-void sprinkle(Array& values, Random& random) {
-  if (!random.one_in(4)) return;
-  for (int64_t i = random.integer(1, 3); i > 0; --i) {
-    scatter(values, extreme_real(random), false, random);
-  }
-}
-
-void make_matrices_wild(Array& matrices, Random& random) {
-  std::vector<Matrix> all;
-  all.reserve(static_cast<size_t>(matrices.size(0)));
-  for (int64_t row = 0; row < matrices.size(0); ++row) {
-    all.push_back(wild_matrix(matrix_at(matrices, row), random));
-  }
-  matrices = stack_matrices(all);
-}
-
-Array jittered(Array values, int way) {
-  Random random(static_cast<uint64_t>(way));
-  for (double& value : values) value *= 1 + random.real(-0x1p-48, 0x1p-48);
-  return values;
-}
-
-bool are_indices(const Array& values, int64_t step, int64_t count) {
-  for (int64_t i = 0; i < values.count(); i += step) {
-    const double index = values[i];
-    const bool is_inside = index >= 0 && index < static_cast<double>(count);
-    if (!is_inside || index != std::floor(index)) return false;
-  }
-  return true;
-}
-
-double rounding_of(double value, askew_dtype dtype) {
-  if (dtype == ASKEW_DTYPE_FLOAT16) return std::abs(value) * 0x1p-10 + 0x1p-24;
-  if (dtype == ASKEW_DTYPE_BFLOAT16) return std::abs(value) * 0x1p-7 + 0x1p-133;
-  return dtype == ASKEW_DTYPE_FLOAT32 ? std::abs(value) * 0x1p-22 + 0x1p-148
-                                      : std::abs(value) * 0x1p-51;
 }
 
 Trial::Trial(std::string title, askew_dtype dtype, Random& random)
@@ -337,7 +227,7 @@ void Trial::pass_spoiled(const std::string& name, Array& values, const Form& for
     replace(name, nullptr);
     must_be_refused();
   } else if (way == kDevice) {
-    alias(self, {}, access, on_cpu() ? ASKEW_DEVICE_CUDA : ASKEW_DEVICE_CPU);
+    alias(self, {}, access, another_device());
   } else if (way == kReadOnly) {
     alias(self, {}, ASKEW_ACCESS_READ_ONLY, backend::device());
   } else if (way == kSelfOverlap && stored.count() > 1) {
@@ -460,87 +350,6 @@ void Trial::try_giants() {
     require(is_explained(status, stale));
   }
   reset();
-}
-
-// `reach` is what the reference gives with infinity in place of the hazard: finite where that plays
-// no part, and NaN where it has a weight of 0, or weights of both signs.
-struct Trial::Exact {
-  Results want;
-  Results reach;
-};
-
-Trial::Exact Trial::evaluate(const std::function<Results()>& reference, bool is_literal) {
-  Exact exact{reference(), {}};
-  if (hazardous_ == nullptr || is_literal) return exact;
-  const Array kept = *hazardous_;
-  for (double& value : *hazardous_)
-    value = value == hazard_ || std::isnan(value) ? kInfinity : value;
-  exact.reach = reference();
-  *hazardous_ = kept;
-  return exact;
-}
-
-bool Trial::is_right(double got, double want, double reach, double limit, double largest) const {
-  if (!std::isfinite(reach)) {
-    // Under a weight of 0, a value that is not finite may or may not show.
-    if (!std::isfinite(hazard_)) return std::isnan(reach) || !std::isfinite(got);
-    // A sum of terms that large may overflow on its way to a result that fits.
-    if (std::abs(hazard_) > largest_of(dtype()) / 2 && !std::isfinite(got + want)) return true;
-  }
-  if (!std::isfinite(want) && !std::isfinite(got)) return true;
-  return std::abs(std::clamp(got, -largest, largest) - std::clamp(want, -largest, largest)) <=
-         limit;
-}
-
-void Trial::expect(const Expectation& expectation) {
-  const Exact exact = evaluate(expectation.reference, expectation.is_literal);
-  std::vector<Exact> nudged;  // Few results need these.
-  // NOLINTNEXTLINE(modernize-use-structured-binding): Clang 14's lambdas cannot capture one.
-  for (const auto& result : got_) {
-    const std::string& name = result.first;
-    const Array& got = result.second;
-    const Array& want = exact.want.at(name);
-    require({got.shape() == want.shape(), name + " should be " + to_text(want.shape())});
-    const auto reach = [&](const Exact& of, int64_t i) {
-      return of.reach.empty() ? 0 : of.reach.at(name)[i];
-    };
-    // Tolerances are for data of order one. So they grow with a huge value, but only in its reach.
-    const double scale_within = std::max(largest_finite(want), largest_finite(Array({1}, hazard_)));
-    const double scale = largest_finite(exact.reach.empty() ? want : exact.reach.at(name));
-    const double largest = largest_of(askew_tensor_dtype((*this)[name]));
-    const Names& spreading = expectation.may_spread;
-    const bool may_spread = hazardous_ != nullptr && !(std::abs(hazard_) < largest / 2) &&
-                            std::find(spreading.begin(), spreading.end(), name) != spreading.end();
-
-    for (int64_t i = 0; i < got.count(); ++i) {
-      if (got[i] == want[i] || (may_spread && !std::isfinite(got[i]))) continue;
-      double limit =
-          expectation.tolerance * (std::isfinite(reach(exact, i)) ? scale : scale_within);
-      if (expectation.limit) limit = expectation.limit(name, i, limit);
-      const auto agrees = [&](const Exact& with) {
-        const double value = with.want.at(name)[i];
-        if (expectation.is_literal && std::isnan(value) != std::isnan(got[i])) return false;
-        return is_right(got[i], value, reach(with, i), limit, largest);
-      };
-      if (limit == kUnspecified || agrees(exact)) continue;
-
-      for (auto way = static_cast<int>(nudged.size());
-           expectation.nudged && way < expectation.nudges; ++way) {
-        nudged.push_back(evaluate([&] { return expectation.nudged(way); }, expectation.is_literal));
-      }
-      double leeway = 0;
-      for (const Exact& other : nudged) {
-        leeway = std::fmax(leeway, std::abs(other.want.at(name)[i] - want[i]));
-      }
-      limit += leeway;
-      if (agrees(exact) || std::any_of(nudged.begin(), nudged.end(), agrees)) continue;
-      std::ostringstream text;
-      text.precision(17);
-      text << name << ", element " << i << " of " << to_text(got.shape()) << ": got " << got[i]
-           << ", want " << want[i] << " within " << limit;
-      require({false, text.str()});
-    }
-  }
 }
 
 void Trial::require(const Verdict& verdict) const {

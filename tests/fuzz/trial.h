@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
-#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -14,29 +13,13 @@
 #include <type_traits>
 
 #include "askew/askew.h"
+#include "fuzz/values.h"
 #include "support/operation.h"
 
 namespace askew::test::fuzz {
 
-inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 // The limit of an element that may hold anything.
 inline constexpr double kUnspecified = kInfinity;
-
-askew_dtype random_float(Random& random);
-int64_t extreme_integer(Random& random);
-double extreme_real(Random& random);
-// Now and then, makes a few elements extreme.
-void sprinkle(Array& values, Random& random);
-// Makes each of [M,3,3] anything but mild.
-void make_matrices_wild(Array& matrices, Random& random);
-// Each number moves by up to 16 roundings of a float64.
-Array jittered(Array values, int way);
-// A rounding or two of a result, which no limit that is counted in codes can be under.
-double rounding_of(double value, askew_dtype dtype);
-// Whether every `step`-th value is a whole number from 0 to below `count`.
-bool are_indices(const Array& values, int64_t step, int64_t count);
 
 // How an argument is passed.
 struct Form {

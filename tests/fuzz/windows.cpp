@@ -205,7 +205,7 @@ bool fuzz_pool(Trial& t, window::Case drawn, const Form& form, bool is_backward,
   });
   if (!accepted) return false;
   const Array output = pool(input, window, pooling);
-  const double tolerance = window::tolerance_of(t.dtype());
+  const double tolerance = window::tolerance(t.dtype());
   if (!is_backward) {
     t.expect({.reference = [&] { return Results{{"output", output}}; },
               .tolerance = pooling.kind == Pooling::kMax ? 0 : tolerance,
@@ -259,7 +259,7 @@ bool fuzz_upsample(Trial& t, const Dims& small, const Form& form, bool is_backwa
   if (!accepted) return false;
   const auto reference = is_backward ? reference::upsample_backward : reference::upsample;
   t.expect({.reference = [&] { return Results{{to, reference(values, factors)}}; },
-            .tolerance = is_backward ? window::tolerance_of(t.dtype()) : 0,
+            .tolerance = is_backward ? window::tolerance(t.dtype()) : 0,
             .is_literal = true});
   return true;
 }
@@ -294,7 +294,7 @@ bool fuzz_columns(Trial& t, window::Case drawn, bool is_backward, Random& random
                                     : to_columns(values, window)}};
   };
   t.expect({.reference = reference,
-            .tolerance = is_backward ? window::tolerance_of(t.dtype()) : 0,
+            .tolerance = is_backward ? window::tolerance(t.dtype()) : 0,
             .is_literal = true});
   return true;
 }

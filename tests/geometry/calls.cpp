@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numbers>
 #include <utility>
 
@@ -123,7 +122,6 @@ Array quads(std::vector<double> numbers) { return rows_of({4, 2}, std::move(numb
 Array points(std::vector<double> numbers) { return rows_of({2}, std::move(numbers)); }
 
 Array random_boxes(const Scatter& scatter, Random& random) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   Array result({scatter.count, 5});
   for (int64_t row = 0; row < scatter.count; ++row) {
     double* const box = &result[5 * row];

@@ -10,9 +10,6 @@
 
 namespace askew::test::geometry {
 
-inline constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
-inline constexpr askew_dtype kFloat64 = ASKEW_DTYPE_FLOAT64;
-
 using Indices = std::vector<int64_t>;
 
 struct Nms {

@@ -1,7 +1,6 @@
 // IoU and suppression, on any device.
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numbers>
 #include <vector>
 
@@ -15,8 +14,6 @@ namespace askew::test::geometry {
 namespace {
 
 constexpr double kPi = std::numbers::pi;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr askew_nms_method kProbIou = ASKEW_NMS_METHOD_PROBIOU;
 
 double tolerance_of(askew_dtype dtype) { return dtype == kFloat32 ? 1e-7 : 1e-10; }

@@ -1,7 +1,5 @@
 // Sampling at a grid's points, and its gradients.
 #include <cmath>
-#include <limits>
-#include <numeric>
 #include <string>
 
 #include "reference/grid_sample.h"
@@ -16,19 +14,7 @@ namespace {
 
 using reference::GridSample;
 
-constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
-constexpr std::array kFloats = {kFloat32, ASKEW_DTYPE_FLOAT64, ASKEW_DTYPE_FLOAT16,
-                                ASKEW_DTYPE_BFLOAT16};
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-bool on_cpu() { return backend::device() == ASKEW_DEVICE_CPU; }
-
-double tolerance(askew_dtype dtype) {
-  if (dtype == ASKEW_DTYPE_FLOAT16) return 2e-3;
-  if (dtype == ASKEW_DTYPE_BFLOAT16) return 1.6e-2;
-  return dtype == kFloat32 ? 1e-4 : 1e-10;
-}
+double tolerance(askew_dtype dtype) { return usual_tolerance(dtype, 1e-10); }
 
 // With a `grad_output`, it is the backward.
 class Call : public Operation {
@@ -112,7 +98,7 @@ TEST_CASE("each padding continues a row as worked by hand") {
   GridSample problem = along_a_row({-1.5, -1, 0, 1, 1.5});
   problem.options.padding_mode = padding;
   problem.options.align_corners = align_corners;
-  Call call(problem, GENERATE(from_range(kFloats)));
+  Call call(problem, GENERATE(from_range(kFloatDtypes)));
   CHECK(gives(call, {{"output", Array::of({1, 1, 1, 5}, want)}}, 0));
 }
 
@@ -142,7 +128,7 @@ TEST_CASE("random grids match the reference") {
     const Dims input = {random.integer(1, 3), random.pick({1, 2, 3, 4, 5, 12, 67}),
                         random.integer(1, 12), random.integer(1, 20)};
     const Dims output = {random.integer(1, 7), random.pick({1, 3, 8, 16, 21})};
-    const askew_dtype dtype = random.one_in(2) ? kFloat32 : random.pick(kFloats);
+    const askew_dtype dtype = random.one_in(2) ? kFloat32 : random.pick(kFloatDtypes);
     check_both_passes(random_problem(input, output, random), dtype, random);
   });
 }
@@ -176,7 +162,7 @@ TEST_CASE("smooth grids match the reference, on any number of threads") {
     const Dims input = {1, random.pick({1, 5}), 70, 90};
     const GridSample problem =
         smooth_problem(input, random.pick<Dims>({{75, 101}, {150, 40}}), random);
-    const askew_dtype dtype = random.one_in(2) ? kFloat32 : random.pick(kFloats);
+    const askew_dtype dtype = random.one_in(2) ? kFloat32 : random.pick(kFloatDtypes);
     check_both_passes(problem, dtype, random);
     if (!on_cpu()) return;
     const Array grad_output = random.reals(problem.output_shape(), -1, 1);
@@ -196,8 +182,7 @@ TEST_CASE("the grid's gradient matches finite differences") {
         GridSample moved = problem;
         moved.grid[i] += step;
         const Array output = moved.forward();
-        slopes[i] +=
-            std::inner_product(output.begin(), output.end(), grad_output.begin(), 0.0) / (2 * step);
+        slopes[i] += dot(output, grad_output) / (2 * step);
       }
     }
     Call call(problem, ASKEW_DTYPE_FLOAT64, {}, &grad_output);
@@ -211,7 +196,7 @@ TEST_CASE("a point that is not finite gives 0 and no gradient") {
     for (double& value : problem.grid) {
       if (random.one_in(6)) value = random.pick({kNan, kInfinity, -kInfinity});
     }
-    check_both_passes(problem, random.pick(kFloats), random);
+    check_both_passes(problem, random.pick(kFloatDtypes), random);
   });
 }
 
@@ -262,7 +247,7 @@ TEST_CASE("an empty batch succeeds") {
 TEST_CASE("a grid with no points succeeds, and gives the input a gradient of zeros") {
   Random random(1);
   for (const Dims& output : {Dims{0, 4}, Dims{4, 0}, Dims{1, 0}, Dims{0, 1}, Dims{0, 0}}) {
-    for (const askew_dtype dtype : kFloats) {
+    for (const askew_dtype dtype : kFloatDtypes) {
       check_both_passes(random_problem({2, 2, 3, 3}, output, random), dtype, random);
     }
   }
@@ -271,7 +256,7 @@ TEST_CASE("a grid with no points succeeds, and gives the input a gradient of zer
 TEST_CASE("threads, scratch limits and a small stack change nothing") {
   for_each_trial(on_cpu() ? 6 : 2, [](Random& random) {
     const GridSample problem = random_problem({1, 9, 20, 20}, {on_cpu() ? 140 : 4, 70}, random);
-    const askew_dtype dtype = random.pick(kFloats);
+    const askew_dtype dtype = random.pick(kFloatDtypes);
     const Array grad_output = random.reals(problem.output_shape(), -1, 1);
     Call forward(problem, dtype);
     Call backward(problem, dtype, {}, &grad_output);
@@ -285,6 +270,18 @@ TEST_CASE("threads, scratch limits and a small stack change nothing") {
       CHECK(succeeds(status));
     }
   });
+}
+
+TEST_CASE("the shape query takes the channels from the input, and the size from the grid") {
+  const askew_shape input = to_shape({2, 3, 4, 5});
+  askew_shape grid = to_shape({2, 6, 7, 2});
+  askew_shape output{};
+  REQUIRE(succeeds(askew_grid_sample_output_shape(&input, &grid, &output)));
+  CHECK(to_dims(output) == Dims{2, 3, 6, 7});
+  grid.sizes[0] = 1;
+  CHECK(is_refused(askew_grid_sample_output_shape(&input, &grid, &output),
+                   "grid: expected [2,oH,oW,2], got [1,6,7,2]"));
+  CHECK(to_dims(output) == Dims{2, 3, 6, 7});
 }
 
 TEST_CASE("bad arguments are refused by name") {

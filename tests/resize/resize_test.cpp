@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <string>
 #include <utility>
@@ -22,18 +21,11 @@ namespace {
 using reference::ImageToTensor;
 using reference::Resize;
 
-constexpr askew_dtype kUint8 = ASKEW_DTYPE_UINT8;
-constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
-constexpr askew_dtype kFloat64 = ASKEW_DTYPE_FLOAT64;
-constexpr std::array kFloats = {kFloat32, kFloat64, ASKEW_DTYPE_FLOAT16, ASKEW_DTYPE_BFLOAT16};
 constexpr std::array kPixels = {
     kUint8, kFloat32, kFloat64, ASKEW_DTYPE_INT8, ASKEW_DTYPE_FLOAT16, ASKEW_DTYPE_BFLOAT16};
 constexpr askew_interpolation kNearest = ASKEW_INTERPOLATION_NEAREST;
 constexpr askew_interpolation kLinear = ASKEW_INTERPOLATION_LINEAR;
 constexpr askew_interpolation kCubic = ASKEW_INTERPOLATION_CUBIC;
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-
-bool on_cpu() { return backend::device() == ASKEW_DEVICE_CPU; }
 
 bool holds_codes(askew_dtype dtype) { return codec(dtype).size == 1; }
 double least_code(askew_dtype dtype) { return dtype == kUint8 ? 0 : -128; }
@@ -333,7 +325,7 @@ TEST_CASE("a NaN spoils only the outputs near it, and copies keep every value") 
   const Layout layout = GENERATE(Layout::kPlanar, Layout::kChannelsLast);
   Array input({1, 3, 4, 40}, -0.0);
   input(0, 1, 0, 20) = kNan;
-  input(0, 2, 3, 0) = std::numeric_limits<double>::infinity();
+  input(0, 2, 3, 0) = kInfinity;
   const Resize doubling{8, 80};
   ResizeCall call(input, doubling, kFloat32, layout);
   CHECK(gives(call, {{"output", doubling.forward(input)}}, 0));
@@ -346,7 +338,8 @@ TEST_CASE("a letterbox and its matrix, worked by hand") {
       {ASKEW_FIT_LETTERBOX_TOP_LEFT, {5, 25, 52, 52, 52, 52, 52, 52}, 0.5},
   }));
   const Array photo = Array::of({1, 1, 2, 4}, {10, 30, 50, 70, 10, 30, 50, 70});
-  TensorCall call(photo, {{4, 2}, fit, false, {10}, {2}, {114}}, GENERATE(from_range(kFloats)));
+  TensorCall call(photo, {{4, 2}, fit, false, {10}, {2}, {114}},
+                  GENERATE(from_range(kFloatDtypes)));
   const auto matrix = DeviceTensor::output({3, 3}, kFloat64, Layout::kColumnMajor);
   call.matrix = matrix.get();
   CHECK(is_identical(call.output(), Array::of({1, 4, 2}, want)));
@@ -372,7 +365,7 @@ TEST_CASE("random tensors match the reference") {
     const Array photo = random_image({1, channels, heights[0], widths[0]}, kUint8, random);
     const Resize resize = random_sampling(heights[1], widths[1], random);
     const ImageToTensor problem = random_framing(resize, channels, random);
-    const askew_dtype dtype = random.one_in(2) ? kFloat32 : random.pick(kFloats);
+    const askew_dtype dtype = random.one_in(2) ? kFloat32 : random.pick(kFloatDtypes);
     const Layout photo_layout =
         random.one_in(2) ? Layout::kChannelsLast : random.pick(kOutputLayouts);
     TensorCall call(photo, problem, dtype, photo_layout,
@@ -434,32 +427,30 @@ TEST_CASE("bad arguments of a tensor are refused by name") {
   Random random(1);
   TensorCall call(Array({1, 2, 4, 5}), random_framing({6, 7}, 2, random));
   Substitutes other;
-  const auto refuses_with = [&](auto& field, auto value, const Names& words) {
-    const auto good = std::exchange(field, value);
-    CHECK(refuses(call, words));
-    field = good;
-  };
-  refuses_with(call.image, nullptr, {"image", "NULL"});
-  refuses_with(call.image, other.retyped(call.image, kFloat32), {"image", "uint8", "float32"});
-  refuses_with(call.image, other.reshaped(call.image, {4, 5}), {"image", "[H,W,C]", "[4,5]"});
-  refuses_with(call.image, other.reshaped(call.image, {0, 5, 2}), {"image", "[0,5,2]"});
-  refuses_with(call.image, other.on_another_device(call.image), {"image", "device"});
-  refuses_with(call.image, other.overlapping(call.image, call["output"]),
-               {"output", "overlap", "image"});
-  refuses_with(call.matrix, other.tensor({3, 3}, kFloat32), {"matrix", "float64"});
-  refuses_with(call.matrix, other.tensor({1, 3, 3}, kFloat64), {"matrix", "[3,3]"});
-  refuses_with(call.matrix, other.broadcast({3, 3}, kFloat64), {"matrix", "itself"});
-  refuses_with(call.options.fit, 0, {"fit", "got 0"});
-  refuses_with(call.options.swap_rb, 1, {"swap_rb", "3 channels"});
-  refuses_with(call.options.fill_count, 3, {"fill", "2 channels", "got 3"});
-  refuses_with(call.options.mean, nullptr, {"mean", "NULL"});
-  refuses_with(call.problem.mean[1], kNan, {"mean", "finite"});
-  refuses_with(call.problem.std[1], 0, {"std", "index 1"});
+  CHECK(refuses_with(call, call.image, nullptr, {"image", "NULL"}));
+  CHECK(refuses_with(call, call.image, other.retyped(call.image, kFloat32),
+                     {"image", "uint8", "float32"}));
+  CHECK(refuses_with(call, call.image, other.reshaped(call.image, {4, 5}),
+                     {"image", "[H,W,C]", "[4,5]"}));
+  CHECK(
+      refuses_with(call, call.image, other.reshaped(call.image, {0, 5, 2}), {"image", "[0,5,2]"}));
+  CHECK(refuses_with(call, call.image, other.on_another_device(call.image), {"image", "device"}));
+  CHECK(refuses_with(call, call.image, other.overlapping(call.image, call["output"]),
+                     {"output", "overlap", "image"}));
+  CHECK(refuses_with(call, call.matrix, other.tensor({3, 3}, kFloat32), {"matrix", "float64"}));
+  CHECK(refuses_with(call, call.matrix, other.tensor({1, 3, 3}, kFloat64), {"matrix", "[3,3]"}));
+  CHECK(refuses_with(call, call.matrix, other.broadcast({3, 3}, kFloat64), {"matrix", "itself"}));
+  CHECK(refuses_with(call, call.options.fit, 0, {"fit", "got 0"}));
+  CHECK(refuses_with(call, call.options.swap_rb, 1, {"swap_rb", "3 channels"}));
+  CHECK(refuses_with(call, call.options.fill_count, 3, {"fill", "2 channels", "got 3"}));
+  CHECK(refuses_with(call, call.options.mean, nullptr, {"mean", "NULL"}));
+  CHECK(refuses_with(call, call.problem.mean[1], kNan, {"mean", "finite"}));
+  CHECK(refuses_with(call, call.problem.std[1], 0, {"std", "index 1"}));
   // Float32 cannot hold these, or their results.
-  refuses_with(call.problem.mean[1], -1e110, {"mean", "1e+18", "-1e+110"});
-  refuses_with(call.problem.std[1], 1e-40, {"std", "1e-18", "1e-40"});
+  CHECK(refuses_with(call, call.problem.mean[1], -1e110, {"mean", "1e+18", "-1e+110"}));
+  CHECK(refuses_with(call, call.problem.std[1], 1e-40, {"std", "1e-18", "1e-40"}));
   for (const double code : {-1.0, 256.0, kNan})
-    refuses_with(call.problem.fill[0], code, {"fill", "0 to 255"});
+    CHECK(refuses_with(call, call.problem.fill[0], code, {"fill", "0 to 255"}));
   call.replace("output", {2, 6, 7}, kUint8);
   CHECK(refuses(call, {"output", "float32", "uint8"}));
   call.replace("output", {6, 7, 2});

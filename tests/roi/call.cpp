@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <sstream>
 #include <utility>
 
@@ -90,7 +89,6 @@ void draw_arrays(Case& problem, const Sizes& sizes, Random& random) {
 }
 
 void spoil_some_boxes(Pooling& p, Random& random) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const int64_t columns = p.rois.size(1);
   for (int64_t row = 0; row < p.rois.size(0); ++row) {
     double* const box = &p.rois[row * columns];
@@ -124,11 +122,7 @@ std::ostream& operator<<(std::ostream& stream, const Case& problem) {
                 << " samples, offset " << (p.offset ? to_text(p.offset->shape()) : "absent");
 }
 
-double tolerance(askew_dtype dtype) {
-  if (dtype == ASKEW_DTYPE_FLOAT16) return 2e-3;
-  if (dtype == ASKEW_DTYPE_BFLOAT16) return 1.6e-2;
-  return dtype == ASKEW_DTYPE_FLOAT64 ? 1e-10 : 1e-4;
-}
+double tolerance(askew_dtype dtype) { return usual_tolerance(dtype, 1e-10); }
 
 Case plain_case(Operator op, const Sizes& sizes, Random& random) {
   const bool grouped = op == Operator::kDeformPs;

@@ -21,8 +21,6 @@ using reference::roi::Size;
 inline constexpr std::array kOperators = {Operator::kAlign,   Operator::kRotated,
                                           Operator::kPsAlign, Operator::kPsPool,
                                           Operator::kDeform,  Operator::kDeformPs};
-inline constexpr std::array kFloatDtypes = {ASKEW_DTYPE_FLOAT32, ASKEW_DTYPE_FLOAT64,
-                                            ASKEW_DTYPE_FLOAT16, ASKEW_DTYPE_BFLOAT16};
 
 struct Case {
   Pooling pooling;

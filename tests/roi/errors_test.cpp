@@ -1,7 +1,6 @@
 // Bad arguments are refused by name, and leave every result alone.
 #include <cmath>
 #include <cstdint>
-#include <limits>
 #include <string>
 
 #include "roi/call.h"
@@ -79,7 +78,7 @@ TEST_CASE("a batch index that names no image is an error that names its row") {
     const Call call(problem);
     CHECK(is_refused_late(call.arguments.forward(context), context, "rois", 1));
     CHECK(is_refused_late(call.arguments.backward(context), context, "rois", 1));
-    if (backend::device() == ASKEW_DEVICE_CPU) {
+    if (on_cpu()) {
       CHECK(call.is_untouched(context));
     } else {
       rois[rois.size(1)] = rois[2 * rois.size(1)] = 0;
@@ -99,8 +98,6 @@ TEST_CASE("with no images, any box is an error") {
 }
 
 TEST_CASE("options out of range are refused") {
-  constexpr int64_t kMost = std::numeric_limits<int64_t>::max();
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const Operator op = GENERATE(from_range(kOperators));
   const auto check = [&](const std::string& name, auto member, auto value) {
     BadCall call(op);
@@ -109,7 +106,7 @@ TEST_CASE("options out of range are refused") {
     askew_shape shape{};
     CHECK(is_refused(call->output_shape(shape), name));
   };
-  for (const Size size : {Size{0, 3}, Size{2, -1}, Size{kMost, kMost}}) {
+  for (const Size size : {Size{0, 3}, Size{2, -1}, Size{kMaxInt, kMaxInt}}) {
     check("output_size", &Pooling::size, size);
     if (op != Operator::kDeformPs) continue;
     check("group_size", &Pooling::group_size, size);
@@ -135,7 +132,7 @@ TEST_CASE("channels must divide as stated") {
   call.check_both_refused("channels");
 
   BadCall counted(Operator::kDeformPs);
-  counted->output_channels = GENERATE(0, 2, std::numeric_limits<int64_t>::max());
+  counted->output_channels = GENERATE(0, 2, kMaxInt);
   counted.check_both_refused("output_channels");
 }
 

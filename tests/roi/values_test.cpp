@@ -1,6 +1,5 @@
 // The results of both passes, against hand calculation and the reference.
 #include <cmath>
-#include <limits>
 #include <numbers>
 #include <numeric>
 #include <vector>
@@ -11,8 +10,6 @@
 
 namespace askew::test::roi {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // The numbers from 1 on.
 Array counting(const Dims& shape) {
@@ -113,7 +110,7 @@ TEST_CASE("an offset's gradient is the slope of the output") {
     Case moved = problem;
     if (moved.pooling.offset) (*moved.pooling.offset)[index] += step;
     const Array output = run(moved, context).output;
-    return std::inner_product(output.begin(), output.end(), problem.grad_output.begin(), 0.0);
+    return dot(output, problem.grad_output);
   };
   Array slopes(gradient.shape());
   for (int64_t i = 0; i < slopes.count(); ++i) {

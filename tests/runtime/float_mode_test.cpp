@@ -2,7 +2,6 @@
 #include <array>
 #include <atomic>
 #include <cfenv>
-#include <limits>
 
 #include "deform_conv/call.h"
 #include "support/catch.h"
@@ -52,7 +51,7 @@ deform_conv::DeformConv delicate_case() {
   deform_conv::DeformConv conv = deform_conv::random_case(
       {.batch = 2, .channels = 16, .outputs = 16, .image = {32, 32}}, random);
   conv.bias.reset();
-  conv.offset[0] = std::numeric_limits<double>::quiet_NaN();
+  conv.offset[0] = kNan;
   for (int64_t i = conv.input.count() / 2; i < conv.input.count(); ++i) conv.input[i] *= 1e-39;
   return conv;
 }

@@ -1,8 +1,10 @@
 // Option structs from callers that were built against older and newer headers.
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstring>
 #include <span>
+#include <type_traits>
 
 #include "support/catch.h"
 #include "support/handles.h"
@@ -29,18 +31,36 @@ class Resized {
   std::span<std::byte> bytes_;
 };
 
-// What holds for every option struct. `use` passes one to the library.
+constexpr std::array<int64_t, 4> kBadSizes = {0, -8, 4, int64_t{1} << 40};
+
+// `init` writes as much of the macro's value as the caller's struct holds, then zeros.
 template <class Options>
-void check_growth(const Options& defaults, askew_status (*init)(Options*, int64_t),
-                  askew_status (*use)(const Options*)) {
+void check_init(const std::type_identity_t<Options>& defaults,
+                askew_status (*init)(Options*, int64_t)) {
   for (size_t size = 8; size <= sizeof(Options) + 16; size += 8) {
     INFO("struct_size " << size);
     const Resized want(defaults, size);
     const Resized got(defaults, size);
     std::fill(got.bytes().begin(), got.bytes().end(), std::byte{0xFF});
     CHECK(succeeds(init(got.get(), static_cast<int64_t>(size))));
-    CHECK(std::memcmp(got.get(), want.get(), size) == 0);
-    CHECK(succeeds(use(want.get())));
+    CHECK(std::memcmp(got.bytes().data(), want.bytes().data(), size) == 0);
+  }
+  for (const int64_t size : kBadSizes) {
+    INFO("struct_size " << size);
+    const Resized options(defaults, sizeof(Options));
+    CHECK(is_refused(init(options.get(), size), "struct_size"));
+    const auto before = std::as_bytes(std::span(&defaults, 1));
+    CHECK(std::equal(before.begin(), before.end(), options.bytes().begin()));
+  }
+  CHECK(is_refused(init(nullptr, sizeof(Options)), "options"));
+}
+
+// What holds for every option struct. `use` passes one to the library.
+template <class Options>
+void check_growth(const Options& defaults, askew_status (*use)(const Options*)) {
+  for (size_t size = 8; size <= sizeof(Options) + 16; size += 8) {
+    INFO("struct_size " << size);
+    CHECK(succeeds(use(Resized(defaults, size).get())));
   }
 
   const Resized longer(defaults, sizeof(Options) + 16);
@@ -48,14 +68,12 @@ void check_growth(const Options& defaults, askew_status (*init)(Options*, int64_
   const askew_status unknown_field = use(longer.get());
   CHECK(fails(unknown_field, ASKEW_ERROR_UNSUPPORTED, {"options"}));
 
-  for (const int64_t size : {int64_t{0}, int64_t{-8}, int64_t{4}, int64_t{1} << 40}) {
+  for (const int64_t size : kBadSizes) {
     INFO("struct_size " << size);
     const Resized options(defaults, sizeof(Options));
     options.get()->struct_size = size;
     CHECK(is_refused(use(options.get()), "struct_size"));
-    CHECK(is_refused(init(options.get(), size), "struct_size"));
   }
-  CHECK(is_refused(init(nullptr, sizeof(Options)), "options"));
 }
 
 askew_status query_conv(const askew_deform_conv2d_options* options, askew_shape& output) {
@@ -64,8 +82,50 @@ askew_status query_conv(const askew_deform_conv2d_options* options, askew_shape&
   return askew_deform_conv2d_output_shape(&input, &weight, options, &output);
 }
 
+TEST_CASE("each function that sets defaults agrees with its macro") {
+  SECTION("context") { check_init(ASKEW_CONTEXT_OPTIONS_INIT, askew_context_options_init); }
+  SECTION("conv2d") { check_init(ASKEW_CONV2D_OPTIONS_INIT, askew_conv2d_options_init); }
+  SECTION("crop") { check_init(ASKEW_CROP_OPTIONS_INIT, askew_crop_options_init); }
+  SECTION("deform_conv2d") {
+    check_init(ASKEW_DEFORM_CONV2D_OPTIONS_INIT, askew_deform_conv2d_options_init);
+  }
+  SECTION("deform_psroi_pool") {
+    check_init(ASKEW_DEFORM_PSROI_POOL_OPTIONS_INIT, askew_deform_psroi_pool_options_init);
+  }
+  SECTION("deform_roi_pool") {
+    check_init(ASKEW_DEFORM_ROI_POOL_OPTIONS_INIT, askew_deform_roi_pool_options_init);
+  }
+  SECTION("grid_sample") {
+    check_init(ASKEW_GRID_SAMPLE_OPTIONS_INIT, askew_grid_sample_options_init);
+  }
+  SECTION("heatmap") { check_init(ASKEW_HEATMAP_OPTIONS_INIT, askew_heatmap_options_init); }
+  SECTION("image_to_tensor") {
+    check_init(ASKEW_IMAGE_TO_TENSOR_OPTIONS_INIT, askew_image_to_tensor_options_init);
+  }
+  SECTION("iou") { check_init(ASKEW_IOU_OPTIONS_INIT, askew_iou_options_init); }
+  SECTION("map") { check_init(ASKEW_MAP_OPTIONS_INIT, askew_map_options_init); }
+  SECTION("nms") { check_init(ASKEW_NMS_OPTIONS_INIT, askew_nms_options_init); }
+  SECTION("pool") { check_init(ASKEW_POOL_OPTIONS_INIT, askew_pool_options_init); }
+  SECTION("ps_roi_align") {
+    check_init(ASKEW_PS_ROI_ALIGN_OPTIONS_INIT, askew_ps_roi_align_options_init);
+  }
+  SECTION("ps_roi_pool") {
+    check_init(ASKEW_PS_ROI_POOL_OPTIONS_INIT, askew_ps_roi_pool_options_init);
+  }
+  SECTION("resize") { check_init(ASKEW_RESIZE_OPTIONS_INIT, askew_resize_options_init); }
+  SECTION("roi_align") { check_init(ASKEW_ROI_ALIGN_OPTIONS_INIT, askew_roi_align_options_init); }
+  SECTION("roi_align_rotated") {
+    check_init(ASKEW_ROI_ALIGN_ROTATED_OPTIONS_INIT, askew_roi_align_rotated_options_init);
+  }
+  SECTION("upsample") { check_init(ASKEW_UPSAMPLE_OPTIONS_INIT, askew_upsample_options_init); }
+  SECTION("warp_perspective") {
+    check_init(ASKEW_WARP_PERSPECTIVE_OPTIONS_INIT, askew_warp_perspective_options_init);
+  }
+  SECTION("window") { check_init(ASKEW_WINDOW_OPTIONS_INIT, askew_window_options_init); }
+}
+
 TEST_CASE("context options may be shorter or longer") {
-  check_growth<askew_context_options>(ASKEW_CONTEXT_OPTIONS_INIT, askew_context_options_init,
+  check_growth<askew_context_options>(ASKEW_CONTEXT_OPTIONS_INIT,
                                       [](const askew_context_options* options) {
                                         Context context;
                                         return askew_context_create(options, Out(context));
@@ -74,7 +134,6 @@ TEST_CASE("context options may be shorter or longer") {
 
 TEST_CASE("deformable convolution options may be shorter or longer") {
   check_growth<askew_deform_conv2d_options>(ASKEW_DEFORM_CONV2D_OPTIONS_INIT,
-                                            askew_deform_conv2d_options_init,
                                             [](const askew_deform_conv2d_options* options) {
                                               askew_shape output{};
                                               return query_conv(options, output);

@@ -1,7 +1,6 @@
 // Owned and borrowed tensors, views and rebinding.
 #include <array>
 #include <cstddef>
-#include <limits>
 #include <numeric>
 #include <span>
 #include <string>
@@ -14,10 +13,6 @@
 
 namespace askew::test {
 namespace {
-
-constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
-constexpr int64_t kMax = std::numeric_limits<int64_t>::max();
-constexpr int64_t kMin = std::numeric_limits<int64_t>::min();
 
 using Floats = std::vector<float>;
 
@@ -76,7 +71,7 @@ TEST_CASE("creating a tensor refuses bad arguments, and reports when memory runs
   CHECK(is_refused(create(0, shape), "dtype"));
   CHECK(is_refused(create(kFloat32, {ASKEW_MAX_RANK + 1, {}}), "shape"));
   CHECK(is_refused(create(kFloat32, to_shape({2, -1})), "shape"));
-  CHECK(is_refused(create(kFloat32, to_shape({kMax / 2})), "shape"));
+  CHECK(is_refused(create(kFloat32, to_shape({kMaxInt / 2})), "shape"));
   CHECK(is_refused(create(kFloat32, to_shape({int64_t{1} << 32, int64_t{1} << 32})), "shape"));
   CHECK(fails(create(kFloat32, to_shape({int64_t{1} << 56})), ASKEW_ERROR_OUT_OF_MEMORY, {}));
   CHECK(tensor == nullptr);
@@ -96,7 +91,7 @@ TEST_CASE("a borrowed tensor keeps the caller's address and strides") {
 
 TEST_CASE("the stride of an axis of size 1 may be anything") {
   const Floats data = {1, 2};
-  const int64_t stride = GENERATE(kMax, kMin);
+  const int64_t stride = GENERATE(kMaxInt, kMinInt);
   CHECK(elements_of(borrow(data.data(), kFloat32, {1, 2}, {stride, 1}).get()) == data);
 }
 
@@ -133,12 +128,12 @@ TEST_CASE("borrowing refuses bad arguments") {
   }
   SECTION("shape") {
     borrowing.shape = GENERATE(askew_shape{-1, {}}, askew_shape{ASKEW_MAX_RANK + 1, {}},
-                               to_shape({-1}), to_shape({0, -1}), to_shape({kMax, 2}));
+                               to_shape({-1}), to_shape({0, -1}), to_shape({kMaxInt, 2}));
     borrowing.check_refused("shape");
   }
   SECTION("strides") {
-    const Dims strides = GENERATE(Dims{kMax, 1}, Dims{1, kMin}, Dims{kMax / 4, kMax / 8},
-                                  Dims{-(int64_t{1} << 55), 1});
+    const Dims strides = GENERATE(Dims{kMaxInt, 1}, Dims{1, kMinInt},
+                                  Dims{kMaxInt / 4, kMaxInt / 8}, Dims{-(int64_t{1} << 55), 1});
     borrowing.strides = strides.data();
     borrowing.check_refused("strides");
   }
@@ -208,10 +203,10 @@ TEST_CASE("a view has the access of its base, and cannot reach outside it") {
       {0, 7, 1},
       {0, 2, 6},
       {0, 2, -1},
-      {kMax, 1, 1},
-      {kMin, 1, 1},
+      {kMaxInt, 1, 1},
+      {kMinInt, 1, 1},
       {int64_t{1} << 62, 1, 1},
-      {1, 2, kMax},
+      {1, 2, kMaxInt},
       {0, 5, int64_t{1} << 62},
   }));
   INFO("offset " << offset << ", size " << size << ", stride " << stride);

@@ -14,11 +14,6 @@
 namespace askew::test {
 namespace {
 
-constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
-constexpr askew_dtype kFloat64 = ASKEW_DTYPE_FLOAT64;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-
 using Rows = std::vector<std::vector<double>>;  // Of eight coordinates and a score.
 
 class Call : public Operation {

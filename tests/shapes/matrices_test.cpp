@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <limits>
 #include <numbers>
 #include <vector>
 
@@ -18,11 +17,7 @@ namespace {
 
 using Complex = std::complex<double>;
 
-constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
-constexpr askew_dtype kFloat64 = ASKEW_DTYPE_FLOAT64;
 constexpr double kPi = std::numbers::pi;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 Array matrix(std::vector<double> entries) {
   if (entries.size() == 6) entries.insert(entries.end(), {0, 0, 1});
@@ -294,7 +289,7 @@ TEST_CASE("a heatmap needs a context on the CPU") {
   const askew_status status = askew_heatmap_to_quads(
       context.get(), t.tensor({4, 4}, kFloat32), nullptr, t.tensor({1, 4, 2}, kFloat32),
       t.tensor({1}, kFloat32), t.tensor({}, ASKEW_DTYPE_INT64));
-  if (backend::device() == ASKEW_DEVICE_CPU) {
+  if (on_cpu()) {
     CHECK(succeeds(status));
   } else {
     CHECK(fails(status, ASKEW_ERROR_UNSUPPORTED, {"context: expected one on the CPU", "cuda:0"}));

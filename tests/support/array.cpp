@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <numeric>
 #include <stdexcept>
 
 namespace askew::test {
@@ -34,6 +35,10 @@ Array repeat_first_slice(const Array& array, size_t axis) {
     result[i] = array[i - i / step % array.size(axis) * step];
   }
   return result;
+}
+
+double dot(const Array& a, const Array& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
 }  // namespace askew::test

@@ -6,6 +6,7 @@
 
 #include "askew/askew.h"
 #include "reference/array.h"
+#include "support/constants.h"
 
 namespace askew::test {
 
@@ -21,5 +22,8 @@ std::string to_text(const Dims& dims);
 
 // `array` with its first slice along `axis` in place of all the others.
 Array repeat_first_slice(const Array& array, size_t axis);
+
+// The sum of the products of the elements.
+double dot(const Array& a, const Array& b);
 
 }  // namespace askew::test

@@ -46,3 +46,17 @@ class Memory {
 std::unique_ptr<Memory> upload(std::span<const std::byte> bytes, askew_access access);
 
 }  // namespace askew::test::backend
+
+namespace askew::test {
+
+inline bool on_cpu() { return backend::device() == ASKEW_DEVICE_CPU; }
+
+// For a tensor that the device under test has to refuse.
+inline askew_device another_device() { return on_cpu() ? ASKEW_DEVICE_CUDA : ASKEW_DEVICE_CPU; }
+
+// The type as precise as the factors in a matrix product of `dtype`. TF32 has float16's fraction.
+inline askew_dtype factor_dtype(askew_dtype dtype) {
+  return dtype == ASKEW_DTYPE_FLOAT32 && backend::asks_for_tf32() ? ASKEW_DTYPE_FLOAT16 : dtype;
+}
+
+}  // namespace askew::test

@@ -6,9 +6,6 @@
 namespace askew::test {
 namespace {
 
-constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
-constexpr askew_dtype kFloat64 = ASKEW_DTYPE_FLOAT64;
-
 struct Range {
   double low, high;
 };

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <limits>
 
 namespace askew::test {
 namespace {
@@ -27,29 +26,29 @@ struct Half {
   using Bits = uint16_t;
   static constexpr int kOne = 1 << FractionBits;
   static constexpr int kSign = 0x8000;
-  static constexpr int kInfinity = kSign - kOne;
+  static constexpr int kInfinityBits = kSign - kOne;
   static constexpr int kLeastExponent = 2 - (1 << (14 - FractionBits));
 
   static uint16_t encode(double value) {
-    if (std::isnan(value)) return kInfinity + kOne / 2;
-    int bits = kInfinity;
+    if (std::isnan(value)) return kInfinityBits + kOne / 2;
+    int bits = kInfinityBits;
     if (std::isfinite(value)) {
       const int exponent = std::clamp(std::ilogb(value), kLeastExponent, 2 - kLeastExponent);
       const double steps = std::nearbyint(std::abs(value) * power_of_two(FractionBits - exponent));
       // The leading 1 of `steps`, and any carry from rounding, land in the exponent field.
-      bits =
-          static_cast<int>(std::min<double>((exponent - kLeastExponent) * kOne + steps, kInfinity));
+      bits = static_cast<int>(
+          std::min<double>((exponent - kLeastExponent) * kOne + steps, kInfinityBits));
     }
     return static_cast<uint16_t>(std::signbit(value) ? kSign + bits : bits);
   }
 
   static double decode(uint16_t bits) {
     const int magnitude = bits % kSign;
-    if (magnitude > kInfinity) return std::numeric_limits<double>::quiet_NaN();
+    if (magnitude > kInfinityBits) return kNan;
     const int binades = std::max(magnitude / kOne - 1, 0);
     const double value =
-        magnitude == kInfinity
-            ? std::numeric_limits<double>::infinity()
+        magnitude == kInfinityBits
+            ? kInfinity
             : (magnitude - binades * kOne) * power_of_two(kLeastExponent + binades - FractionBits);
     return bits >= kSign ? -value : value;
   }

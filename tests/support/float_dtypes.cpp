@@ -9,8 +9,7 @@ namespace askew::test::backend {
 
 std::vector<askew_dtype> float_dtypes() {
   if (asks_for_tf32()) return {ASKEW_DTYPE_FLOAT32};
-  std::vector<askew_dtype> dtypes = {ASKEW_DTYPE_FLOAT32, ASKEW_DTYPE_FLOAT64, ASKEW_DTYPE_FLOAT16,
-                                     ASKEW_DTYPE_BFLOAT16};
+  std::vector<askew_dtype> dtypes(kFloatDtypes.begin(), kFloatDtypes.end());
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no test changes the environment.
   const char* only = std::getenv("ASKEW_TEST_FLOAT");
   if (only == nullptr) return dtypes;

@@ -1,7 +1,6 @@
 #include "support/operation.h"
 
 #include <algorithm>
-#include <limits>
 #include <stdexcept>
 #include <utility>
 
@@ -68,9 +67,7 @@ Verdict refuses_unfit_tensor(Operation& operation, const std::string& name) {
   operation.replace(name, shape, other);
   if (Verdict verdict = refuses(operation, {"float64"}); !verdict) return verdict;
 
-  const askew_device elsewhere =
-      backend::device() == ASKEW_DEVICE_CPU ? ASKEW_DEVICE_CUDA : ASKEW_DEVICE_CPU;
-  operation.replace(name, alias(operation[name], ASKEW_ACCESS_READ_WRITE, elsewhere));
+  operation.replace(name, alias(operation[name], ASKEW_ACCESS_READ_WRITE, another_device()));
   return refuses(operation, {name, "device"});
 }
 
@@ -140,7 +137,7 @@ void Operation::add_input(std::string name, const Array& values) {
 }
 
 void Operation::add_output(std::string name, const Dims& shape) {
-  add_output(std::move(name), Array(shape, std::numeric_limits<double>::quiet_NaN()));
+  add_output(std::move(name), Array(shape, kNan));
 }
 
 void Operation::add_output(std::string name, const Array& values) {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "askew/askew.h"
@@ -116,7 +117,7 @@ Verdict honours_scratch_limits(Operation& operation, std::optional<double> toler
 
 // The tolerance between two runs of a backward pass: none on the CPU, but a GPU sums with atomics.
 inline std::optional<double> spread_of_sums(double tolerance) {
-  return backend::device() == ASKEW_DEVICE_CPU ? std::nullopt : std::optional(tolerance);
+  return on_cpu() ? std::nullopt : std::optional(tolerance);
 }
 
 // A dry run writes nothing, and reports the scratch memory that the call then uses.
@@ -130,6 +131,15 @@ Verdict is_the_same_on_host_loops(Operation& operation);
 // The call and its dry run are refused with a message that has all of `words`, and write nothing.
 // Then the operation is reset.
 Verdict refuses(Operation& operation, const Names& words);
+
+// The same while `field`, which the operation reads, has `value`.
+template <class Field, class Value>
+Verdict refuses_with(Operation& operation, Field& field, Value value, const Names& words) {
+  const Field good = std::exchange(field, value);
+  Verdict verdict = refuses(operation, words);
+  field = good;
+  return verdict;
+}
 
 // Whatever the operator, it refuses a tensor of another type or device, and an output that is
 // read-only or overlaps itself or any other argument. `copied` names inputs that may be overlapped.

@@ -17,7 +17,7 @@ namespace askew::test {
 // Tensors that take the place of good arguments, and live as long as this object.
 class Substitutes {
  public:
-  askew_tensor* tensor(const Dims& shape, askew_dtype dtype) {
+  askew_tensor* tensor(const Dims& shape, askew_dtype dtype = kFloat32) {
     return tensors_.emplace_back(DeviceTensor::output(shape, dtype)).get();
   }
 
@@ -37,8 +37,7 @@ class Substitutes {
     return alias(model, model, ASKEW_ACCESS_READ_ONLY, backend::device());
   }
   askew_tensor* on_another_device(const askew_tensor* model) {
-    return alias(model, model, ASKEW_ACCESS_READ_WRITE,
-                 backend::device() == ASKEW_DEVICE_CPU ? ASKEW_DEVICE_CUDA : ASKEW_DEVICE_CPU);
+    return alias(model, model, ASKEW_ACCESS_READ_WRITE, another_device());
   }
   // It starts where `other` does, so it must not be used.
   askew_tensor* overlapping(const askew_tensor* model, const askew_tensor* other) {
@@ -67,7 +66,7 @@ class Substitutes {
 // synchronise does on other devices.
 inline Verdict is_refused_late(askew_status status, const Context& context, std::string_view name,
                                int64_t row) {
-  if (backend::device() != ASKEW_DEVICE_CPU) {
+  if (!on_cpu()) {
     if (status != ASKEW_OK) return succeeds(status);
     status = backend::finish(context.get());
   }

@@ -2,7 +2,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <limits>
 
 #include "support/catch.h"
 #include "support/device.h"
@@ -11,9 +10,6 @@
 
 namespace askew::test {
 namespace {
-
-constexpr double kInf = std::numeric_limits<double>::infinity();
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 uint16_t bits_of(double value, askew_dtype dtype) {
   std::array<std::byte, 2> element{};
@@ -29,7 +25,7 @@ TEST_CASE("16-bit types have their standard bit patterns") {
   CHECK(bits_of(2049, ASKEW_DTYPE_FLOAT16) == 0x6800);
   CHECK(bits_of(2051, ASKEW_DTYPE_FLOAT16) == 0x6802);
   CHECK(bits_of(1, ASKEW_DTYPE_BFLOAT16) == 0x3F80);
-  CHECK(bits_of(-kInf, ASKEW_DTYPE_BFLOAT16) == 0xFF80);
+  CHECK(bits_of(-kInfinity, ASKEW_DTYPE_BFLOAT16) == 0xFF80);
 }
 
 TEST_CASE("every 16-bit number survives a round trip") {
@@ -46,7 +42,7 @@ TEST_CASE("every 16-bit number survives a round trip") {
 
 TEST_CASE("comparisons notice wrong values, NaN and wrong shapes") {
   const Array want = Array::of({3}, {0, 100, kNan});
-  CHECK(is_close(Array::of({3}, {0.009, 100, kInf}), want, 1e-4));
+  CHECK(is_close(Array::of({3}, {0.009, 100, kInfinity}), want, 1e-4));
   CHECK_FALSE(is_close(Array::of({3}, {0.011, 100, kNan}), want, 1e-4));
   CHECK_FALSE(is_close(Array::of({3}, {kNan, 100, kNan}), want, 1e-4));
   CHECK_FALSE(is_close(Array::of({3}, {0, 100, 0}), want, 1e-4));

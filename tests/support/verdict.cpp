@@ -57,6 +57,12 @@ Verdict is_close(const Array& got, const Array& want, double tolerance) {
   return worst_error <= tolerance * scale ? Verdict{} : elements_differ(got, want, worst);
 }
 
+double usual_tolerance(askew_dtype dtype, double of_float64) {
+  if (dtype == ASKEW_DTYPE_FLOAT16) return 2e-3;
+  if (dtype == ASKEW_DTYPE_BFLOAT16) return 1.6e-2;
+  return dtype == ASKEW_DTYPE_FLOAT64 ? of_float64 : 1e-4;
+}
+
 Verdict is_identical(const Array& got, const Array& want) {
   if (got.shape() != want.shape()) return shapes_differ(got, want);
   for (int64_t i = 0; i < want.count(); ++i) {

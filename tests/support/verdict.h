@@ -24,6 +24,9 @@ std::ostream& operator<<(std::ostream& stream, const Verdict& verdict);
 // The others must not be.
 Verdict is_close(const Array& got, const Array& want, double tolerance);
 
+// The accuracy that most operators document, for is_close(). They differ only in that of float64.
+double usual_tolerance(askew_dtype dtype, double of_float64);
+
 // Equal bit for bit, so that -0 differs from 0.
 Verdict is_identical(const Array& got, const Array& want);
 

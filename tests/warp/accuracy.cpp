@@ -33,18 +33,7 @@ bool is_explained(double got, double limit, Leeway leeway, const std::vector<Arr
 
 }  // namespace
 
-double tolerance(askew_dtype dtype) {
-  switch (dtype) {
-    case ASKEW_DTYPE_FLOAT64:
-      return 1e-9;
-    case ASKEW_DTYPE_FLOAT16:
-      return 2e-3;
-    case ASKEW_DTYPE_BFLOAT16:
-      return 1.6e-2;
-    default:
-      return 1e-4;
-  }
-}
+double tolerance(askew_dtype dtype) { return usual_tolerance(dtype, 1e-9); }
 
 double matrix_tolerance(askew_dtype image, askew_dtype matrices) {
   return image == ASKEW_DTYPE_FLOAT32 || matrices == ASKEW_DTYPE_FLOAT32 ? 1e-3 : tolerance(image);

@@ -1,7 +1,6 @@
 // The gradients of a warp.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <vector>
 
 #include "support/catch.h"
@@ -18,7 +17,7 @@ constexpr Sizes kSizes{.images = 3, .channels = 3, .image = {9, 21}, .output = {
 Array differences(Warp warp, Array Warp::* argument, double step, const Array& grad_output) {
   const auto loss = [&] {
     const Array output = forward(warp);
-    return std::inner_product(output.begin(), output.end(), grad_output.begin(), 0.0);
+    return dot(output, grad_output);
   };
   Array& values = warp.*argument;
   Array slopes(values.shape());

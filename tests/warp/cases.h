@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <iosfwd>
-#include <limits>
 #include <optional>
 #include <vector>
 
@@ -33,8 +32,8 @@ using reference::warp::stack_quads;
 using reference::warp::translation;
 using reference::warp::Warp;
 
-inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+// One more than any side may be.
+inline constexpr int64_t kTooLong = (1 << 24) + 1;
 
 inline constexpr std::array kDirections = {ASKEW_DIRECTION_OUTPUT_TO_INPUT,
                                            ASKEW_DIRECTION_INPUT_TO_OUTPUT};
@@ -46,8 +45,6 @@ inline constexpr std::array kOpaqueBorders = {ASKEW_BORDER_CONSTANT, ASKEW_BORDE
 inline constexpr std::array kBorders = {ASKEW_BORDER_CONSTANT, ASKEW_BORDER_REPLICATE,
                                         ASKEW_BORDER_REFLECT,  ASKEW_BORDER_REFLECT101,
                                         ASKEW_BORDER_WRAP,     ASKEW_BORDER_TRANSPARENT};
-
-inline bool on_cpu() { return backend::device() == ASKEW_DEVICE_CPU; }
 
 // Any other device may be emulated, so it gets fewer random trials, and smaller ones.
 inline size_t trials(size_t count) { return on_cpu() ? count : (count + 3) / 4; }

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "support/catch.h"
+#include "support/refusals.h"
 #include "warp/crop_call.h"
-#include "warp/refusals.h"
 
 namespace askew::test::warp {
 namespace {

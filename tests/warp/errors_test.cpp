@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "support/catch.h"
+#include "support/refusals.h"
 #include "warp/call.h"
-#include "warp/refusals.h"
 
 namespace askew::test::warp {
 namespace {

@@ -11,12 +11,6 @@
 
 namespace askew::test::warp {
 
-inline constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
-inline constexpr askew_dtype kFloat64 = ASKEW_DTYPE_FLOAT64;
-inline constexpr askew_dtype kUint8 = ASKEW_DTYPE_UINT8;
-
-inline constexpr std::array kFloatDtypes = {kFloat32, kFloat64, ASKEW_DTYPE_FLOAT16,
-                                            ASKEW_DTYPE_BFLOAT16};
 inline constexpr std::array kImageDtypes = {
     kFloat32, kFloat64, ASKEW_DTYPE_FLOAT16, ASKEW_DTYPE_BFLOAT16, kUint8, ASKEW_DTYPE_INT8};
 inline constexpr std::array kPlainLayouts = {ASKEW_LAYOUT_NHWC, ASKEW_LAYOUT_NCHW};

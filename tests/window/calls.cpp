@@ -61,11 +61,7 @@ Calls both(std::unique_ptr<Call> forward, std::unique_ptr<Call> backward) {
 
 }  // namespace
 
-double tolerance_of(askew_dtype dtype) {
-  if (dtype == ASKEW_DTYPE_FLOAT64) return 1e-11;
-  if (dtype == ASKEW_DTYPE_FLOAT16) return 2e-3;
-  return dtype == ASKEW_DTYPE_BFLOAT16 ? 1.6e-2 : 1e-4;
-}
+double tolerance(askew_dtype dtype) { return usual_tolerance(dtype, 1e-11); }
 
 Sliding even_window(size_t axes, int64_t kernel, int64_t stride, int64_t padding,
                     int64_t dilation) {
@@ -229,7 +225,7 @@ Verdict Call::compare(const Array& want) {
     return explain({false, "element " + std::to_string(i) + " is " + std::to_string(got[i]) +
                                ", not " + std::to_string(want[i])});
   }
-  return explain(is_close(got, want, is_exact_ ? 0 : tolerance_of(dtype())));
+  return explain(is_close(got, want, is_exact_ ? 0 : tolerance(dtype())));
 }
 
 Verdict Call::gives(const std::vector<double>& values) {

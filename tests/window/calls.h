@@ -16,8 +16,6 @@ namespace askew::test::window {
 using reference::Pooling;
 using reference::Sliding;
 
-inline constexpr askew_dtype kFloat32 = ASKEW_DTYPE_FLOAT32;
-
 // The same window on each of `axes` axes.
 Sliding even_window(size_t axes, int64_t kernel, int64_t stride, int64_t padding = 0,
                     int64_t dilation = 1);
@@ -25,7 +23,7 @@ askew_window_options to_options(const Sliding& window);
 askew_pool_options to_options(const Sliding& window, const Pooling& pooling);
 
 // The documented accuracy, for is_close().
-double tolerance_of(askew_dtype dtype);
+double tolerance(askew_dtype dtype);
 
 // How a call's tensors are stored. Arrays are always given and expected with channels first.
 struct Form {

@@ -1,17 +1,13 @@
 // The size queries, and bad arguments of them and of the operators.
 #include <algorithm>
 #include <iterator>
-#include <limits>
 #include <string>
-#include <utility>
 
 #include "support/catch.h"
 #include "window/calls.h"
 
 namespace askew::test::window {
 namespace {
-
-constexpr int64_t kMaxInt = std::numeric_limits<int64_t>::max();
 
 // One axis of a size query.
 struct Query {
@@ -128,6 +124,52 @@ TEST_CASE("weights and tensors have the shapes of their layouts") {
   CHECK(is_refused(askew_window_tensor_shape(kMaxInt, 7, &size, 0, &shape), "overflow"));
 }
 
+TEST_CASE("the shape of an upsampling's input follows from its output's") {
+  askew_upsample_options options = ASKEW_UPSAMPLE_OPTIONS_INIT;
+  std::ranges::copy(Dims{2, 3}, std::begin(options.factors));
+  askew_shape input{};
+  const auto query = [&](const Dims& grad_output) {
+    const askew_shape given = to_shape(grad_output);
+    return askew_upsample_input_shape(&given, &options, &input);
+  };
+  REQUIRE(succeeds(query({5, 6, 12, 18})));
+  CHECK(to_dims(input) == Dims{5, 6, 6, 6});
+  options.layout = ASKEW_LAYOUT_NHWC;
+  REQUIRE(succeeds(query({5, 6, 12, 18})));
+  CHECK(to_dims(input) == Dims{5, 3, 4, 18});
+
+  CHECK(is_refused(query({5, 6, 13, 18}), "does not divide 13"));
+  CHECK(is_refused(query({6, 12, 18}), "grad_output"));
+  CHECK(is_refused(askew_upsample_input_shape(nullptr, &options, &input), "grad_output"));
+  CHECK(to_dims(input) == Dims{5, 3, 4, 18});
+}
+
+TEST_CASE("the sums of columns have the size that is given, if the columns fit it") {
+  const bool flat = GENERATE(true, false);
+  const auto query = flat ? askew_col2im_output_shape : askew_col2vol_output_shape;
+  // The kernel is left to the columns. At a stride of 2, 3 taps give 2 outputs for a side of 5 or
+  // 6, and 2 taps give 4 for one of 8 or 9.
+  const askew_window_options options = to_options(even_window(flat ? 2 : 3, 0, 2));
+  const askew_shape columns =
+      to_shape(flat ? Dims{7, 4, 3, 2, 2, 4} : Dims{7, 4, 3, 3, 2, 2, 2, 4});
+  askew_shape size = to_shape(flat ? Dims{6, 9} : Dims{5, 6, 9});
+  const Dims want = flat ? Dims{7, 4, 6, 9} : Dims{7, 4, 5, 6, 9};
+  askew_shape sums{};
+  REQUIRE(succeeds(query(&columns, &size, &options, &sums)));
+  CHECK(to_dims(sums) == want);
+
+  CHECK(is_refused(query(nullptr, &size, &options, &sums), "columns"));
+  CHECK(is_refused(query(&columns, nullptr, &options, &sums), "size"));
+  CHECK(is_refused(query(&columns, &size, &options, nullptr), flat ? "image" : "volume"));
+  size.sizes[0] = 7;
+  CHECK(
+      is_refused(query(&columns, &size, &options, &sums),
+                 flat ? "columns: expected [7,4,3,2,3,4]" : "columns: expected [7,4,3,3,2,3,2,4]"));
+  size.rank = 1;
+  CHECK(is_refused(query(&columns, &size, &options, &sums), "size: expected"));
+  CHECK(to_dims(sums) == want);
+}
+
 TEST_CASE("every operator refuses unfit tensors") {
   Random random(1);
   for (const Dims& shape : {Dims{2, 3, 4, 5}, Dims{2, 3, 3, 4, 5}}) {
@@ -155,28 +197,22 @@ TEST_CASE("pooling refuses bad options") {
   CHECK(refuses_other_shapes(*calls[1], "grad_output"));
   for (const auto& call : calls) {
     askew_pool_options& options = call->pool_options;
-    const auto refuses_with = [&](auto& field, auto value, const Names& words) {
-      const auto saved = std::exchange(field, value);
-      Verdict verdict = refuses(*call, words);
-      field = saved;
-      return verdict;
-    };
-    CHECK(refuses_with(options.kind, 0, {"kind"}));
-    CHECK(refuses_with(options.kind, 4, {"kind"}));
-    CHECK(refuses_with(options.kernel[0], 0, {"kernel", "got 0"}));
-    CHECK(refuses_with(options.kernel[1], 6, {"width", "at least 6", "got 5"}));
-    CHECK(refuses_with(options.kernel[2], 1, {"kernel", "2 entries"}));
-    CHECK(refuses_with(options.stride[1], -1, {"stride", "got -1"}));
-    CHECK(refuses_with(options.padding[3], -1, {"padding", "got -1"}));
-    CHECK(refuses_with(options.padding[4], 1, {"padding", "4 entries"}));
-    CHECK(refuses_with(options.padding[0], kMaxInt - 10, {"output", "overflow"}));
-    CHECK(refuses_with(options.dilation[0], 0, {"dilation"}));
-    CHECK(refuses_with(options.layout, ASKEW_LAYOUT_NCHW4, {"layout"}));
-    CHECK(refuses_with(options.layout, ASKEW_LAYOUT_NDHWC, {"[N,D,H,W,C]", "[2,3,4,5]"}));
-    CHECK(refuses_with(options.include_padding, 2, {"include_padding"}));
-    CHECK(refuses_with(options.p, 0.5, {"p: expected", "0.5"}));
-    CHECK(refuses_with(options.p, std::numeric_limits<double>::infinity(), {"p: expected"}));
-    CHECK(refuses_with(options.p, std::numeric_limits<double>::quiet_NaN(), {"p: expected"}));
+    CHECK(refuses_with(*call, options.kind, 0, {"kind"}));
+    CHECK(refuses_with(*call, options.kind, 4, {"kind"}));
+    CHECK(refuses_with(*call, options.kernel[0], 0, {"kernel", "got 0"}));
+    CHECK(refuses_with(*call, options.kernel[1], 6, {"width", "at least 6", "got 5"}));
+    CHECK(refuses_with(*call, options.kernel[2], 1, {"kernel", "2 entries"}));
+    CHECK(refuses_with(*call, options.stride[1], -1, {"stride", "got -1"}));
+    CHECK(refuses_with(*call, options.padding[3], -1, {"padding", "got -1"}));
+    CHECK(refuses_with(*call, options.padding[4], 1, {"padding", "4 entries"}));
+    CHECK(refuses_with(*call, options.padding[0], kMaxInt - 10, {"output", "overflow"}));
+    CHECK(refuses_with(*call, options.dilation[0], 0, {"dilation"}));
+    CHECK(refuses_with(*call, options.layout, ASKEW_LAYOUT_NCHW4, {"layout"}));
+    CHECK(refuses_with(*call, options.layout, ASKEW_LAYOUT_NDHWC, {"[N,D,H,W,C]", "[2,3,4,5]"}));
+    CHECK(refuses_with(*call, options.include_padding, 2, {"include_padding"}));
+    CHECK(refuses_with(*call, options.p, 0.5, {"p: expected", "0.5"}));
+    CHECK(refuses_with(*call, options.p, kInfinity, {"p: expected"}));
+    CHECK(refuses_with(*call, options.p, kNan, {"p: expected"}));
     call->replace("input", Dims{2, 0, 4, 5});
     CHECK(refuses(*call, {"input", "at least 1"}));
   }

@@ -1,6 +1,5 @@
 // The values of pooling, upsampling and columns, on any device.
 #include <cmath>
-#include <limits>
 #include <vector>
 
 #include "support/catch.h"
@@ -10,8 +9,6 @@
 namespace askew::test::window {
 namespace {
 
-constexpr double kInf = std::numeric_limits<double>::infinity();
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr Pooling kMax{Pooling::kMax};
 constexpr Pooling kAvg{Pooling::kAvg};
 constexpr Pooling kAvgOfAll{Pooling::kAvg, true};
@@ -90,11 +87,11 @@ TEST_CASE("the reference's gradients are the slopes of its outputs") {
 
 TEST_CASE("minus infinity, NaN and ties win as they should") {
   for (const askew_dtype dtype : backend::float_dtypes()) {
-    const Array lowest({1, 1, 2, 2}, -kInf);
-    CHECK(Call::pool(lowest, even_window(2, 2, 2), kMax, {dtype})->gives({-kInf}));
+    const Array lowest({1, 1, 2, 2}, -kInfinity);
+    CHECK(Call::pool(lowest, even_window(2, 2, 2), kMax, {dtype})->gives({-kInfinity}));
     CHECK(Call::pool_backward(row({1}), lowest, even_window(2, 2, 2), kMax, {dtype})
               ->gives({1, 0, 0, 0}));
-    const Array input = row({kInf, kNan, kNan, -0.0, 0, -1, -kInf, 3, 3});
+    const Array input = row({kInfinity, kNan, kNan, -0.0, 0, -1, -kInfinity, 3, 3});
     CHECK(Call::pool(input, along_row(3, 3), kMax, {dtype})->gives({kNan, 0, 3}));
     CHECK(Call::pool_backward(row({1, 2, 4}), input, along_row(3, 3), kMax, {dtype})
               ->gives({0, 1, 0, 2, 0, 0, 0, 4, 0}));
@@ -108,12 +105,12 @@ TEST_CASE("what is not finite reaches only the windows that hold it") {
     const Form form = random_form(dtype, random);
     Array input = random.reals(drawn.shape, -2, 2);
     for (double& value : input) {
-      if (random.one_in(20)) value = random.pick({kNan, kInf, -kInf, -kInf});
+      if (random.one_in(20)) value = random.pick({kNan, kInfinity, -kInfinity, -kInfinity});
     }
     CHECK(Call::pool(input, drawn.window, pooling, form)->matches_reference());
     if (pooling.kind == Pooling::kPnorm) return;
     Array gradient = random.reals(reference::pool(input, drawn.window, kMax).shape(), -1, 1);
-    gradient[random.integer(0, gradient.count() - 1)] = kInf;
+    gradient[random.integer(0, gradient.count() - 1)] = kInfinity;
     CHECK(Call::pool_backward(gradient, input, drawn.window, pooling, form)->matches_reference());
   });
 }
@@ -186,7 +183,7 @@ TEST_CASE("a long sum keeps its digits") {
 TEST_CASE("an average fits its type even if its sum does not") {
   for (const askew_dtype dtype : {kFloat32, ASKEW_DTYPE_BFLOAT16, ASKEW_DTYPE_FLOAT64}) {
     Array input({1, 9, 6, 20}, dtype == ASKEW_DTYPE_FLOAT64 ? 1.5e308 : 3e38);
-    input[7] = -kInf;
+    input[7] = -kInfinity;
     for (const Layout layout : {Layout::kPlanar, Layout::kChannelsLast}) {
       for (const Sliding& window :
            {even_window(2, 3, 1, 1), {{6, 20}, {1, 1}, {0, 0}, {0, 0}, {1, 1}}}) {
