@@ -7,25 +7,13 @@ strides, and are never copied. Every operator takes `out=` and `context=`, and e
 
 from askew._columns import col2im, col2vol, im2col, vol2col
 from askew._context import Context, default_context, set_num_threads
-from askew._conv import (
-    Conv2d,
-    Conv2dGradients,
+from askew._conv import Conv2d, conv2d, conv2d_backward, conv2d_output_shape
+from askew._conv_calls import Conv2dGradients
+from askew._conv_transpose import (
     ConvTranspose2d,
-    DepthwiseConv2d,
-    SeparableConv2d,
-    SeparableConv2dGradients,
-    conv2d,
-    conv2d_backward,
-    conv2d_output_shape,
     conv_transpose2d,
     conv_transpose2d_backward,
     conv_transpose2d_output_shape,
-    depthwise_conv2d,
-    depthwise_conv2d_backward,
-    depthwise_conv2d_output_shape,
-    separable_conv2d,
-    separable_conv2d_backward,
-    separable_conv2d_output_shape,
 )
 from askew._crop import crop_matrices, crop_output_shape, crop_quads, crop_quads_measure
 from askew._deform_conv import (
@@ -34,6 +22,25 @@ from askew._deform_conv import (
     deform_conv2d,
     deform_conv2d_backward,
     deform_conv2d_output_shape,
+)
+from askew._deform_roi import (
+    deform_psroi_pool,
+    deform_psroi_pool_backward,
+    deform_psroi_pool_output_shape,
+    deform_roi_pool,
+    deform_roi_pool_backward,
+    deform_roi_pool_output_shape,
+)
+from askew._depthwise_conv import (
+    DepthwiseConv2d,
+    SeparableConv2d,
+    SeparableConv2dGradients,
+    depthwise_conv2d,
+    depthwise_conv2d_backward,
+    depthwise_conv2d_output_shape,
+    separable_conv2d,
+    separable_conv2d_backward,
+    separable_conv2d_output_shape,
 )
 from askew._device import cuda_device_count
 from askew._dlpack import SupportsDLPack
@@ -73,13 +80,6 @@ from askew._resize import (
     resize_output_shape,
 )
 from askew._roi import (
-    RoiGradients,
-    deform_psroi_pool,
-    deform_psroi_pool_backward,
-    deform_psroi_pool_output_shape,
-    deform_roi_pool,
-    deform_roi_pool_backward,
-    deform_roi_pool_output_shape,
     ps_roi_align,
     ps_roi_align_backward,
     ps_roi_align_output_shape,
@@ -93,6 +93,7 @@ from askew._roi import (
     roi_align_rotated_backward,
     roi_align_rotated_output_shape,
 )
+from askew._roi_calls import RoiGradients
 from askew._tensor import Tensor
 from askew._warp import (
     WarpGradients,

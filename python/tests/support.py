@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import askew
+import reference
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -23,6 +24,19 @@ def assert_close(got, want, tolerance=1e-4):
     assert got.shape == want.shape
     limit = tolerance * max(1, np.abs(want).max(initial=0))
     np.testing.assert_allclose(got, want, rtol=0, atol=limit, equal_nan=False)
+
+
+def expected(tensors):
+    """The reference's result for arguments like those of the fixture `tensors`."""
+    return reference.deform_conv2d(**tensors, stride=(1, 1), padding=(0, 0), dilation=(1, 1))
+
+
+def upload(array, device="cuda"):
+    return askew.Tensor(array).to(device)
+
+
+def download(tensor, context=None):
+    return tensor.to("cpu", context=context).numpy()
 
 
 @contextmanager

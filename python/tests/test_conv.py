@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import askew
-from support import assert_close, normal, refused
+from support import assert_close, download, normal, refused, upload
 
 LAYERS = {
     "conv2d": askew.Conv2d,
@@ -158,9 +158,9 @@ def test_a_gpu_gives_what_the_cpu_does(name):
             *getattr(askew, f"{name}_backward")(upstream, input, *weights, **problem.options),
         ]
 
-    on_gpu = results(*[askew.Tensor(array).to("cuda:0") for array in host])
+    on_gpu = results(*[upload(array, "cuda:0") for array in host])
     for got, want in zip(on_gpu, results(*host), strict=True):
-        assert_close(got.to("cpu").numpy(), want, 1e-11)
+        assert_close(download(got), want, 1e-11)
 
 
 def test_separable_without_a_pointwise_weight_is_depthwise():

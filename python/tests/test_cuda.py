@@ -10,23 +10,21 @@ import numpy as np
 import pytest
 
 import askew
-import reference
-from support import LAYOUTS, Foreign, Legacy, assert_close, normal, refused, run_python
+from support import (
+    LAYOUTS,
+    Foreign,
+    Legacy,
+    assert_close,
+    download,
+    expected,
+    normal,
+    refused,
+    run_python,
+    upload,
+)
 
 cuda = pytest.mark.cuda
 OUTPUT = (2, 6, 5, 7)
-
-
-def upload(array, device="cuda"):
-    return askew.Tensor(array).to(device)
-
-
-def download(tensor, context=None):
-    return tensor.to("cpu", context=context).numpy()
-
-
-def expected(tensors):
-    return reference.deform_conv2d(**tensors, stride=(1, 1), padding=(0, 0), dilation=(1, 1))
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import pytest
 
 import askew
 from askew import _dtypes, _keywords, _library
+from askew._options import Options
 from support import ROOT, run_python
 
 HEADERS = re.sub(
@@ -68,7 +69,7 @@ def test_a_function_is_bound_as_its_header_declares_it(function):
         if struct := re.search(r"(askew_\w+_options)\*", parameter):
             body = re.search(rf"struct {struct[1]} {{(.*?);\s*}}", HEADERS, re.DOTALL)[1]
             want = [(re.search(r"(\w+)(\[\d+\])?$", f)[1], declared(f)) for f in body.split(";")]
-            fields = (*_library.Options._fields_, *ctype._type_._fields_)
+            fields = (*Options._fields_, *ctype._type_._fields_)
             assert [(name, bound(field)) for name, field in fields] == want
 
 

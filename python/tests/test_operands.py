@@ -6,14 +6,9 @@ import numpy as np
 import pytest
 
 import askew
-import reference
-from support import LAYOUTS, Foreign, Legacy, assert_close, normal, refused
+from support import LAYOUTS, Foreign, Legacy, assert_close, expected, normal, refused
 
 TENSOR_NAMES = ["input", "offset", "weight", "bias", "mask", "out"]
-
-
-def expected(tensors):
-    return reference.deform_conv2d(**tensors, stride=(1, 1), padding=(0, 0), dilation=(1, 1))
 
 
 @pytest.fixture

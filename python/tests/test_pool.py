@@ -5,7 +5,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 import askew
-from support import LAYOUTS, assert_close, normal, refused
+from support import LAYOUTS, assert_close, download, normal, refused, upload
 
 NINE = np.arange(1, 10, dtype=np.float32).reshape(1, 1, 3, 3)
 
@@ -111,7 +111,7 @@ def test_bad_arguments_are_named(call, message):
 
 @pytest.mark.cuda
 def test_results_stay_on_the_device():
-    input = askew.Tensor(NINE).to("cuda")
+    input = upload(NINE)
     pooled = askew.pool(input, "max", 2, padding="same")
     results = (
         askew.pool_backward(pooled, input, "max", 2, padding="same"),
@@ -119,7 +119,7 @@ def test_results_stay_on_the_device():
         askew.col2im(askew.im2col(input, 2), 3),
     )
     assert {result.device for result in results} == {"cuda:0"}
-    assert [result.to("cpu").numpy().ravel().tolist() for result in results] == [
+    assert [download(result).ravel().tolist() for result in results] == [
         [0, 0, 0, 0, 5, 6, 0, 8, 9],
         [20, 24, 32, 36],
         [1, 4, 3, 8, 20, 12, 7, 16, 9],

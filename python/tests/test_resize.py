@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import askew
-from support import refused
+from support import download, refused, upload
 
 ROW = np.uint8([0, 32, 64, 224]).reshape(1, 1, 4, 1)
 PIXEL = np.uint8([[[10, 20, 30]]])
@@ -80,9 +80,7 @@ def test_mistakes_are_named():
 
 @pytest.mark.cuda
 def test_results_stay_on_the_device():
-    assert askew.resize(askew.Tensor(ROW).to("cuda"), (1, 2)).to(
-        "cpu"
-    ).numpy().ravel().tolist() == [16, 144]
-    tensor, matrix = askew.image_to_tensor(askew.Tensor(PIXEL).to("cuda"), (2, 1))
-    assert tensor.to("cpu").numpy().ravel().tolist() == [10, 10, 20, 20, 30, 30]
-    assert matrix.to("cpu").numpy()[1].tolist() == [0, 0.5, -0.25]
+    assert download(askew.resize(upload(ROW), (1, 2))).ravel().tolist() == [16, 144]
+    tensor, matrix = askew.image_to_tensor(upload(PIXEL), (2, 1))
+    assert download(tensor).ravel().tolist() == [10, 10, 20, 20, 30, 30]
+    assert download(matrix)[1].tolist() == [0, 0.5, -0.25]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import askew
-from support import LAYOUTS, assert_close, normal, refused
+from support import LAYOUTS, assert_close, download, normal, refused, upload
 
 NINE = np.arange(1, 10, dtype=np.float32).reshape(1, 1, 3, 3)
 BOX = np.float32([[0, 0, 0, 2, 1]])
@@ -84,11 +84,11 @@ def test_backward_is_the_adjoint_in_any_layout(name):
 @pytest.mark.parametrize("name", ARGUMENTS)
 def test_a_gpu_agrees(name):
     moved = {
-        key: askew.Tensor(value).to("cuda:0") if isinstance(value, np.ndarray) else value
+        key: upload(value, "cuda:0") if isinstance(value, np.ndarray) else value
         for key, value in ARGUMENTS[name].items()
     }
     for got, want in zip(both_passes(name, moved), both_passes(name, ARGUMENTS[name]), strict=True):
-        assert_close(np.from_dlpack(got.to("cpu")), want)
+        assert_close(download(got), want)
 
 
 def test_results_go_where_they_are_asked_to():

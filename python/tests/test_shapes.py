@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import askew
-from support import LAYOUTS, Foreign, assert_close, refused
+from support import LAYOUTS, Foreign, assert_close, download, refused, upload
 
 TEMPLATE = np.array([[38.3, 51.7], [73.5, 51.5], [56.0, 71.7], [41.5, 92.4], [70.7, 92.2]])
 DOUBLING = np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
@@ -135,8 +135,8 @@ def test_bad_arguments_are_named():
 
 @pytest.mark.cuda
 def test_on_a_gpu_shapes_are_mapped_but_a_heatmap_is_refused():
-    points, target = (askew.Tensor(a).to("cuda") for a in (TEMPLATE[None], 3 * TEMPLATE))
+    points, target = (upload(a) for a in (TEMPLATE[None], 3 * TEMPLATE))
     matrices, _ = askew.similarity_transform(points, target)
-    assert_close(askew.map_points(points, matrices).to("cpu").numpy()[0], 3 * TEMPLATE, 1e-12)
+    assert_close(download(askew.map_points(points, matrices))[0], 3 * TEMPLATE, 1e-12)
     with refused("^context: expected one on the CPU", askew.Status.UNSUPPORTED):
-        askew.heatmap_to_quads(askew.Tensor(two_bars()).to("cuda"))
+        askew.heatmap_to_quads(upload(two_bars()))
