@@ -1,6 +1,7 @@
 #include "base/checks.h"
 
 #include <cinttypes>
+#include <cmath>
 
 #include "base/error.h"
 #include "base/overlap.h"
@@ -27,6 +28,20 @@ void require_at_least(int64_t value, int64_t least, const char* name) {
   if (value < least) reject("%s: expected at least %" PRId64 ", got %" PRId64, name, least, value);
 }
 
+void require_within(int64_t value, int64_t least, int64_t most, const char* name) {
+  if (value >= least && value <= most) return;
+  reject("%s: expected %" PRId64 " to %" PRId64 ", got %" PRId64, name, least, most, value);
+}
+
+void require_finite(double value, const char* name) {
+  if (!std::isfinite(value)) reject("%s: expected a finite number, got %g", name, value);
+}
+
+void require_positive(double value, const char* name) {
+  if (std::isfinite(value) && value > 0) return;
+  reject("%s: expected a positive, finite number, got %g", name, value);
+}
+
 void require_rank(const Shape& shape, int64_t rank, const char* name, const char* pattern) {
   if (shape.rank != rank) reject("%s: expected %s, got %s", name, pattern, ListText(shape).c_str());
 }
@@ -37,6 +52,11 @@ void require_filled(const Shape& shape, int64_t first_axis, const char* name, co
     reject("%s: expected %s with at least 1 on axis %" PRId64 ", got %s", name, pattern, axis,
            ListText(shape).c_str());
   }
+}
+
+void require_images(const Shape& shape, const char* name, const char* pattern) {
+  require_rank(shape, 4, name, pattern);
+  require_filled(shape, 1, name, pattern);
 }
 
 void require_shape(const View& view, const Shape& expected) {
@@ -64,6 +84,11 @@ void require_device(Views views, Device expected) {
     reject("%s: expected a tensor on the context's device, %s, got one on %s", view->name,
            expected.name().data(), view->device.name().data());
   }
+}
+
+void require_coordinates(const View& view, DType dtype) {
+  if (size_of(dtype) > 2) return require_dtype({&view}, dtype);
+  require_either(&view, dtype, DType::kFloat32);
 }
 
 void require_apart(const View& output, Views inputs) {
@@ -95,6 +120,15 @@ void check_index(const View* view, int64_t rows) {
 void check_optional(const View* view, DType dtype, const Shape& shape) {
   require_dtype({view}, dtype);
   if (view != nullptr) require_shape(*view, shape);
+}
+
+void check_gradient(const View* gradient, const View* tensor, const char* name) {
+  if (gradient == nullptr) return;
+  if (tensor == nullptr) {
+    reject("%s: expected none, as there is no %s, got %s", gradient->name, name,
+           ListText(gradient->shape).c_str());
+  }
+  check_optional(gradient, tensor->dtype, tensor->shape);
 }
 
 void require_count(const View& count) {

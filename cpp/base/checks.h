@@ -14,6 +14,9 @@ namespace askew {
 using Views = std::initializer_list<const View*>;
 
 void require_at_least(int64_t value, int64_t least, const char* name);
+void require_within(int64_t value, int64_t least, int64_t most, const char* name);
+void require_finite(double value, const char* name);
+void require_positive(double value, const char* name);  // And finite.
 
 // `pattern` names the axes, such as "[N,C,H,W]".
 void require_rank(const Shape& shape, int64_t rank, const char* name, const char* pattern);
@@ -21,10 +24,16 @@ void require_rank(const Shape& shape, int64_t rank, const char* name, const char
 // Every size from `first_axis` on is at least 1.
 void require_filled(const Shape& shape, int64_t first_axis, const char* name, const char* pattern);
 
+// Four axes, of which only the first may be empty.
+void require_images(const Shape& shape, const char* name, const char* pattern = "[N,C,H,W]");
+
 void require_shape(const View& view, const Shape& expected);
 void require_dtype(Views views, DType expected);
 void require_float(const View& view);
 void require_device(Views views, Device expected);
+
+// Positions in a map of `dtype` have that type. For a 16-bit one, float32 will also do.
+void require_coordinates(const View& view, DType dtype);
 
 // The output shares no element with itself or with any of the inputs.
 void require_apart(const View& output, Views inputs);
@@ -41,6 +50,9 @@ void require_rows_of(const Shape& shape, int64_t height, int64_t width, const ch
 void require_real(const View* view);
 void check_index(const View* view, int64_t rows);
 void check_optional(const View* view, DType dtype, const Shape& shape);
+
+// A gradient is absent, or like its tensor, which then is not. `name` is the tensor's.
+void check_gradient(const View* gradient, const View* tensor, const char* name);
 
 // The output that gets the length of a result: int64, [] or [1].
 void require_count(const View& count);

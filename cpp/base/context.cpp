@@ -15,9 +15,7 @@ namespace askew {
 namespace {
 
 int checked_threads(int threads) {
-  if (threads < 0 || threads > Executor::kMaxThreads) {
-    reject("num_threads: expected 0 to %d, got %d", Executor::kMaxThreads, threads);
-  }
+  require_within(threads, 0, Executor::kMaxThreads, "num_threads");
   return threads > 0 ? threads : std::min(available_cpus(), Executor::kMaxThreads);
 }
 

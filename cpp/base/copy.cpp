@@ -70,6 +70,14 @@ void copy_on_host(Executor& executor, const View& source, const View& destinatio
   });
 }
 
+void clear_on_host(Executor& executor, const View& view) {
+  double zero = 0;  // Of any type.
+  View zeros = view;
+  zeros.data = &zero;
+  zeros.strides = {};
+  copy_on_host(executor, zeros, view);
+}
+
 void copy(Context& context, const View& source, const View& destination) {
   require_dtype({&destination}, source.dtype);
   require_shape(destination, source.shape);

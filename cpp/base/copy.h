@@ -8,7 +8,8 @@ namespace askew {
 
 void copy(Context& context, const View& source, const View& destination);
 
-// For views on the CPU that have passed its checks, and have elements.
+// These are for views on the CPU that have passed its checks, and have elements.
 void copy_on_host(Executor& executor, const View& source, const View& destination);
+void clear_on_host(Executor& executor, const View& view);
 
 }  // namespace askew

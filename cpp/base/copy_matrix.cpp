@@ -21,24 +21,24 @@ namespace {
 // A vector whose 128-bit blocks come from addresses `step` apart. Loads move data between blocks
 // for free, which leaves only the cheap shuffles within blocks to a transposition.
 template <class D, class From>
-HWY_INLINE hn::Vec<D> load_blocks(D d, const From* from, int64_t step) {
-  constexpr auto kBlocks = static_cast<int64_t>(hn::MaxLanes(D())) / 4;
+HWY_INLINE hn::Vec<D> load_spaced_blocks(D d, const From* from, int64_t step) {
+  constexpr int64_t kBlocks = kLanesIn<D> / 4;
   if constexpr (kBlocks == 1) {
     return load_reals(d, from);
   } else {
     const hn::Half<D> half;
-    return hn::Combine(d, load_blocks(half, from + kBlocks / 2 * step, step),
-                       load_blocks(half, from, step));
+    return hn::Combine(d, load_spaced_blocks(half, from + kBlocks / 2 * step, step),
+                       load_spaced_blocks(half, from, step));
   }
 }
 
 // Turns one line of 4 floats for each lane into 4 lines of one vector.
 template <class D, class From, class To>
 HWY_INLINE void transpose_block(D d, const From* from, int64_t from_step, To* to, int64_t to_step) {
-  const auto a = load_blocks(d, from, 4 * from_step);
-  const auto b = load_blocks(d, from + from_step, 4 * from_step);
-  const auto c = load_blocks(d, from + 2 * from_step, 4 * from_step);
-  const auto e = load_blocks(d, from + 3 * from_step, 4 * from_step);
+  const auto a = load_spaced_blocks(d, from, 4 * from_step);
+  const auto b = load_spaced_blocks(d, from + from_step, 4 * from_step);
+  const auto c = load_spaced_blocks(d, from + 2 * from_step, 4 * from_step);
+  const auto e = load_spaced_blocks(d, from + 3 * from_step, 4 * from_step);
   const auto ac_low = hn::InterleaveLower(d, a, c);
   const auto be_low = hn::InterleaveLower(d, b, e);
   const auto ac_high = hn::InterleaveUpper(d, a, c);
@@ -53,7 +53,7 @@ HWY_INLINE void transpose_block(D d, const From* from, int64_t from_step, To* to
 // that are done, so nothing outside the matrices is touched.
 template <class D, class From, class To>
 void transpose(D d, Matrix<const From> from, Matrix<To> to, int64_t rows, int64_t columns) {
-  constexpr auto kRows = static_cast<int64_t>(hn::MaxLanes(D()));
+  constexpr int64_t kRows = kLanesIn<D>;
   if constexpr (kRows > 4) {
     if (rows < kRows) return transpose(hn::Half<D>(), from, to, rows, columns);
   }
@@ -80,7 +80,7 @@ void transpose(D d, Matrix<const From> from, Matrix<To> to, int64_t rows, int64_
 // For at least a vector of elements.
 template <class D, class From, class To>
 HWY_INLINE void copy_line(D d, const From* from, To* to, int64_t count) {
-  constexpr auto kStep = static_cast<int64_t>(hn::MaxLanes(D()));
+  constexpr int64_t kStep = kLanesIn<D>;
   const int64_t last = count - kStep;
   for (int64_t i = 0; i < last; i += kStep) store_reals(load_reals(d, from + i), d, to + i);
   store_reals(load_reals(d, from + last), d, to + last);
@@ -96,8 +96,7 @@ void copy_any_layout(Matrix<const From> from, Matrix<To> to, int64_t rows, int64
   };
   if (from.row_stride == 1 && (from.column_stride != 1 || columns == 1)) turn();
   const hn::ScalableTag<Real> d;
-  if (from.column_stride == 1 && to.column_stride == 1 &&
-      columns >= static_cast<int64_t>(hn::MaxLanes(d))) {
+  if (from.column_stride == 1 && to.column_stride == 1 && columns >= kLanesOf<Real>) {
     for (int64_t i = 0; i < rows; ++i) copy_line(d, from.at(i, 0), to.at(i, 0), columns);
     return;
   }

@@ -6,7 +6,6 @@
 #include <type_traits>
 
 #include "base/reals.h"
-#include "base/stretches.h"
 #include "base/view.h"
 
 namespace askew {
@@ -28,12 +27,6 @@ struct Matrix {
     return {data, row_stride, column_stride};
   }
 };
-
-template <class T>
-Matrix<T> pixels_by_channels(const Nchw<T>& map, int64_t image, int64_t channel,
-                             const Stretch& part) {
-  return {map.at(image, channel, part.row, part.column), map.column_stride, map.channel_stride};
-}
 
 // Copies between any two layouts, with vectors where each is contiguous along some axis. It touches
 // nothing outside the matrices. One type is any element type T, and the other is RealOf<T>.
@@ -57,18 +50,15 @@ struct ViewMatrix {
 
 template <class Real>
 void read_matrix(const ViewMatrix& from, Matrix<Real> to, int64_t rows, int64_t columns) {
-  with_float_of(from.view.dtype, [&]<class T>(T /*type*/) {
-    if constexpr (std::is_same_v<RealOf<T>, Real>) {
-      copy_matrix(from.as<const T>(), to, rows, columns);
-    }
+  with_element_of<Real>(from.view.dtype, [&]<class T>(T /*type*/) {
+    copy_matrix(from.as<const T>(), to, rows, columns);
   });
 }
 
 template <class Real>
 void write_matrix(Matrix<const Real> from, const ViewMatrix& to, int64_t rows, int64_t columns) {
-  with_float_of(to.view.dtype, [&]<class T>(T /*type*/) {
-    if constexpr (std::is_same_v<RealOf<T>, Real>) copy_matrix(from, to.as<T>(), rows, columns);
-  });
+  with_element_of<Real>(to.view.dtype,
+                        [&]<class T>(T /*type*/) { copy_matrix(from, to.as<T>(), rows, columns); });
 }
 
 }  // namespace askew

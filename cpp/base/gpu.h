@@ -1,4 +1,4 @@
-// What the core asks of the CUDA back end. cuda/runtime/ implements it, or else cuda/absent.cpp, so
+// What the core asks of the CUDA back end. cuda/runtime/ implements it, or else its absent.cpp, so
 // the core is the same with and without CUDA and never sees one of its headers.
 #pragma once
 

@@ -1,9 +1,11 @@
 // The floating-point element types, and what arithmetic on them is done in.
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
 #include "base/half.h"
+#include "base/sizes.h"
 #include "base/types.h"
 
 namespace askew {
@@ -19,6 +21,14 @@ inline constexpr DType kFloatDType = [] {
   return std::is_same_v<T, double> ? DType::kFloat64 : DType::kFloat32;
 }();
 
+// RealOf a floating-point type that is known only at run time, and its size.
+constexpr DType real_dtype(DType dtype) {
+  return dtype == DType::kFloat64 ? dtype : DType::kFloat32;
+}
+constexpr int64_t real_bytes(DType dtype) {
+  return dtype == DType::kFloat64 ? kSizeOf<double> : kSizeOf<float>;
+}
+
 // Calls visit(T()) for the element type of a floating-point `dtype`.
 template <class Visit>
 void with_float_of(DType dtype, const Visit& visit) {
@@ -33,6 +43,14 @@ template <class Visit>
 void with_real_of(DType dtype, const Visit& visit) {
   if (dtype == DType::kFloat64) return visit(double());
   visit(float());
+}
+
+// As with_float_of(), for code that already knows Real to be RealOf that type.
+template <class Real, class Visit>
+void with_element_of(DType dtype, const Visit& visit) {
+  with_float_of(dtype, [&]<class T>(T type) {
+    if constexpr (std::is_same_v<RealOf<T>, Real>) visit(type);
+  });
 }
 
 }  // namespace askew

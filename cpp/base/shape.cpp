@@ -28,6 +28,10 @@ Shape Shape::checked(int64_t rank, const int64_t* sizes, const char* name) {
   return shape;
 }
 
+Shape Shape::checked(const Shape& shape, const char* name) {
+  return checked(shape.rank, shape.sizes.values.data(), name);
+}
+
 Checked Shape::elements() const {
   Checked product = 1;
   for (int64_t axis = 0; axis < rank; ++axis) product = product * sizes[axis];
@@ -42,6 +46,10 @@ Axes row_major_strides(const Shape& shape) {
     stride *= std::max<int64_t>(shape[axis], 1);
   }
   return strides;
+}
+
+Axes channels_last_strides(const Shape& shape) {
+  return {{shape[1] * shape[2] * shape[3], 1, shape[1] * shape[3], shape[1]}};
 }
 
 ListText::ListText(const Axes& axes, int64_t rank) {

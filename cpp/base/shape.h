@@ -33,6 +33,8 @@ struct Shape {
 
   // A caller's shape. Throws unless the rank and every size are in range.
   static Shape checked(int64_t rank, const int64_t* sizes, const char* name);
+  // Likewise for one that an operator has put together.
+  static Shape checked(const Shape& shape, const char* name);
 
   constexpr int64_t operator[](int64_t axis) const { return sizes[axis]; }
 
@@ -43,6 +45,9 @@ struct Shape {
 };
 
 Axes row_major_strides(const Shape& shape);
+
+// Those of [N,C,H,W] in dense memory with the channels last.
+Axes channels_last_strides(const Shape& shape);
 
 // A list of numbers as text for a message, such as "[1,3,32,32]".
 class ListText {

@@ -25,8 +25,12 @@ using IntTag = hn::RebindToSigned<FloatTag>;
 using Floats = hn::Vec<FloatTag>;
 using Ints = hn::Vec<IntTag>;
 
-// The floats in a vector.
-inline constexpr int64_t kLanes = static_cast<int64_t>(hn::MaxLanes(FloatTag()));
+// The lanes in a vector of tag D, in a whole vector of T, and in one of floats.
+template <class D>
+inline constexpr auto kLanesIn = static_cast<int64_t>(hn::MaxLanes(D()));
+template <class T>
+inline constexpr int64_t kLanesOf = kLanesIn<hn::ScalableTag<T>>;
+inline constexpr int64_t kLanes = kLanesOf<float>;
 
 }  // namespace askew::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

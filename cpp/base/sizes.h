@@ -1,6 +1,7 @@
 // Arithmetic on sizes. Whatever a caller chose goes through Checked before it is trusted.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 
@@ -32,6 +33,12 @@ struct Range {
 
   ASKEW_HOST_DEVICE constexpr int64_t size() const { return end - begin; }
 };
+
+// The part of `a` that is in `b`. If there is none, it is empty, at the nearer end of `b`.
+constexpr Range clipped(Range a, Range b) {
+  const int64_t begin = std::clamp(a.begin, b.begin, b.end);
+  return {begin, std::clamp(a.end, begin, b.end)};
+}
 
 // Part `index` of `count` items split into `parts` ranges whose sizes differ by at most one.
 constexpr Range even_part(int64_t count, int64_t parts, int64_t index) {

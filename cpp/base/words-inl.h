@@ -28,7 +28,6 @@ using PairTag = hn::Repartition<int16_t, FloatTag>;
 using HalfTag = hn::Rebind<uint16_t, FloatTag>;
 using Bytes = hn::Vec<ByteTag>;
 using Pairs = hn::Vec<PairTag>;
-using Halves = hn::Vec<HalfTag>;
 
 // An array of vectors. It is declared for each target, as some vectors have a constructor that can
 // only be inlined into code for the same one.

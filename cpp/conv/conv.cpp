@@ -99,7 +99,7 @@ class Composer {
       }
       if (!wants_first) return;
       const View pointwise = setup_.pointwise_of(*parameters.pointwise);
-      Transpose(pointwise_packing(second.filter), {}, {}, context_.device())
+      Transpose({second.filter, dtype_}, {}, {}, context_.device())
           .apply(sequence, second, {.weight = &pointwise}, dy, between);
       add_gradients(sequence, problem, between, x, filter, grad_input, gradients.weight);
     });
@@ -121,25 +121,14 @@ class Composer {
     transpose().apply(sequence, problem, weights, dy, dx);
   }
 
-  Packing packing() const {
-    const auto is_unit = [](int64_t kernel, const WindowStep& step) {
-      return step.stride == 1 && (kernel == 1 || step.dilation == 1);
-    };
-    const Options& options = setup_.options;
-    return {setup_.filter, dtype_, options.channels_last,
-            is_unit(setup_.filter.height, options.y) && is_unit(setup_.filter.width, options.x)};
-  }
-
-  Packing pointwise_packing(const gemm::Filter& filter) const {
-    return {filter, dtype_, setup_.options.channels_last, /*unit_steps=*/true};
-  }
+  Packing packing() const { return {setup_.filter, dtype_}; }
 
   Transpose transpose() const {
     return {packing(), setup_.options.y, setup_.options.x, context_.device()};
   }
 
   Separable separable(const gemm::Filter& pointwise) const {
-    return {packing(), pointwise_packing(pointwise), context_.device()};
+    return {packing(), {pointwise, dtype_}, context_.device()};
   }
 
   Separable::Tensors filters_of(const Parameters& parameters) const {

@@ -25,7 +25,7 @@ constexpr int64_t kBlockVectors = 4;
 template <class Real, int64_t kVectors>
 struct LaneSums {
   using Tag = hn::ScalableTag<Real>;
-  static constexpr auto kStep = static_cast<int64_t>(hn::MaxLanes(Tag()));
+  static constexpr int64_t kStep = kLanesIn<Tag>;
   static constexpr int64_t kCount = kVectors;
 
   HWY_INLINE LaneSums(const Real* a, int64_t a_stride, const Real* b, int64_t b_stride,

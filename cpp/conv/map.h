@@ -22,7 +22,6 @@ class Map {
   bool given() const { return view_ != nullptr; }
   const View& view() const { return *view_; }
   DType dtype() const { return view_->dtype; }
-  int64_t element_bytes() const { return element_bytes_; }
 
   // Whether arithmetic is done in the elements' own type, so that a kernel can use them in place.
   bool is_real() const { return element_bytes_ > 2; }
@@ -91,10 +90,5 @@ class Map {
   Nchw<const std::byte> axes_;  // Its strides count elements all the same.
   int64_t element_bytes_;
 };
-
-// The bytes of the type that arithmetic on a floating-point `dtype` is done in.
-inline int64_t real_bytes(DType dtype) {
-  return dtype == DType::kFloat64 ? kSizeOf<double> : kSizeOf<float>;
-}
 
 }  // namespace askew::conv

@@ -38,8 +38,6 @@ struct Memory {
 struct Packing {
   gemm::Filter filter;  // It has one section.
   DType dtype;          // Of the weight and the bias.
-  bool channels_last;   // The layout that the caller named. Strides need not agree with it.
-  bool unit_steps;      // Both strides and both dilations are 1.
 };
 
 // output = bias + the convolution of input.

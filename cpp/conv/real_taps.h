@@ -9,12 +9,6 @@
 
 namespace askew::conv {
 
-// The part of `a` that is in `b`. If there is none, it is empty, at the nearer end of `b`.
-inline Range overlap(Range a, Range b) {
-  const int64_t begin = std::clamp(a.begin, b.begin, b.end);
-  return {begin, std::clamp(a.end, begin, b.end)};
-}
-
 // The outputs for which a tap is inside the input.
 inline Range real_outputs(const WindowAxis& axis, int64_t tap) {
   const auto reaching = [&](int64_t position) {

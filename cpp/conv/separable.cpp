@@ -1,13 +1,13 @@
 #include "conv/separable.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdlib>
 #include <limits>
-#include <optional>
 
 #include "base/caches.h"
-#include "base/scratch.h"
-#include "conv/views.h"
+#include "base/fixed_array.h"
+#include "base/views.h"
 
 namespace askew::conv {
 namespace {
@@ -30,6 +30,41 @@ struct Piece {
     if (most_rows < height) return {1, even(height, std::max<int64_t>(most_rows, 1))};
     return {even(problem.images, most_rows / height), height};
   }
+
+  // Of its intermediate.
+  int64_t bytes(Problem depthwise, const View& input) const {
+    depthwise.images = images;
+    depthwise.y.output = rows;
+    return intermediate_bytes(depthwise, input);
+  }
+};
+
+// The pieces that a call may be done in, best first. They halve from the one that suits the cache
+// down to one row. Under a limit, those that take over half the memory come last.
+class Pieces {
+ public:
+  Pieces(const Context& context, const Problem& depthwise, const View& input) {
+    const int64_t target = context.device().is_cuda()
+                               ? kPieceBytesOnGpu
+                               : 2 * caches().second * context.executor().threads();
+    const int64_t row_bytes = Piece{1, 1}.bytes(depthwise, input);
+    for (int64_t most_rows = std::max<int64_t>(target / row_bytes, 1); most_rows > 0;) {
+      const Piece piece = Piece::of(depthwise, most_rows);
+      list_[count_++] = piece;
+      most_rows = piece.images * piece.rows / 2;
+    }
+    const auto leaves_half = [&](const Piece& piece) {
+      return context.allows(2 * piece.bytes(depthwise, input));
+    };
+    std::rotate(begin(), std::find_if(begin(), end() - 1, leaves_half), end());
+  }
+
+  Piece* begin() { return list_.begin(); }
+  Piece* end() { return list_.begin() + count_; }
+
+ private:
+  FixedArray<Piece, 64> list_{};
+  int64_t count_ = 0;
 };
 
 }  // namespace
@@ -48,9 +83,7 @@ View intermediate(const Problem& depthwise, const View& input, void* data) {
   const bool channels_last = std::abs(source.channel_stride) < std::abs(source.column_stride);
   return {.data = data,
           .shape = shape,
-          .strides = channels_last
-                         ? Axes{{shape[1] * shape[2] * shape[3], 1, shape[1] * shape[3], shape[1]}}
-                         : row_major_strides(shape),
+          .strides = channels_last ? channels_last_strides(shape) : row_major_strides(shape),
           .dtype = intermediate_dtype(input.device, input.dtype),
           .device = input.device};
 }
@@ -100,22 +133,14 @@ void Separable::add_piece(Sequence& sequence, const Problem& whole, const std::b
 
 void Separable::forward(Context& context, const Problem& depthwise, const void* packed,
                         const Tensors* tensors, const View& input, const View& output) const {
-  const auto bytes_of = [&](const Piece& piece) {
-    Problem part = depthwise;
-    part.images = piece.images;
-    part.y.output = piece.rows;
-    return intermediate_bytes(part, input);
+  // A call keeps one piece's intermediate, and after it any weights that it has to pack.
+  const auto kept_bytes = [&](const Piece& piece) {
+    return (Checked(piece.bytes(depthwise, input)) + (packed == nullptr ? packed_bytes() : 0))
+        .value();
   };
-  const int64_t target = context.device().is_cuda()
-                             ? kPieceBytesOnGpu
-                             : 2 * caches().second * context.executor().threads();
-  // Does the call in such pieces. If it `may_decline`, it may give the bytes that are not allowed.
-  const auto attempt = [&](const Piece& piece, bool may_decline) -> std::optional<int64_t> {
-    ScratchLayout kept;
-    kept.add(bytes_of(piece));
-    const int64_t weights_at = kept.add(packed == nullptr ? packed_bytes() : 0);
-    const auto recipe = [&](Sequence& sequence) {
-      std::byte* const own = sequence.kept() + weights_at;
+  const auto recipe = [&](const Piece& piece) {
+    return [&, piece](Sequence& sequence) {
+      std::byte* const own = sequence.kept() + piece.bytes(depthwise, input);
       if (packed == nullptr) pack(sequence, *tensors, own);
       const std::byte* weights = packed == nullptr ? own : static_cast<const std::byte*>(packed);
       for (int64_t image = 0; image < depthwise.images; image += piece.images) {
@@ -126,28 +151,18 @@ void Separable::forward(Context& context, const Problem& depthwise, const void* 
         }
       }
     };
-    const int64_t bytes = Sequence::measure(context, kept.bytes(), recipe);
-    if (may_decline && !context.allows(bytes)) return bytes;
-    Sequence::perform(context, kept.bytes(), bytes, recipe);
-    return std::nullopt;
   };
 
-  // Under a limit, pieces shrink until the call fits, at first only trying those that leave the
-  // steps half the memory. A smaller piece may need more, so a refusal names the least of all.
-  Piece cheapest{1, 1};
+  // The first that fits. A smaller piece may need more, so a refusal names the least of all.
+  Piece chosen{1, 1};
   int64_t least = std::numeric_limits<int64_t>::max();
-  for (const bool leaves_half : {true, false}) {
-    for (int64_t most_rows = std::max<int64_t>(target / bytes_of({1, 1}), 1); most_rows > 0;) {
-      const Piece piece = Piece::of(depthwise, most_rows);
-      most_rows = piece.images * piece.rows / 2;
-      if ((most_rows == 0 || context.allows(2 * bytes_of(piece))) != leaves_half) continue;
-      const std::optional<int64_t> bytes = attempt(piece, true);
-      if (!bytes) return;
-      if (*bytes < least) cheapest = piece;
-      least = std::min(least, *bytes);
-    }
+  for (const Piece& piece : Pieces(context, depthwise, input)) {
+    const int64_t bytes = Sequence::measure(context, kept_bytes(piece), recipe(piece));
+    if (bytes < least) chosen = piece;
+    least = std::min(least, bytes);
+    if (context.allows(least)) break;
   }
-  attempt(cheapest, false);
+  Sequence::perform(context, kept_bytes(chosen), least, recipe(chosen));
 }
 
 }  // namespace askew::conv

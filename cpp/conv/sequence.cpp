@@ -4,8 +4,9 @@
 
 #include "base/copy.h"
 #include "base/memory.h"
+#include "base/reals.h"
 #include "base/scratch.h"
-#include "conv/views.h"
+#include "base/views.h"
 
 namespace askew::conv {
 
@@ -45,14 +46,14 @@ void write_zeros(Context& context, Views views) {
 namespace cpu {
 
 void fill(Context& context, const View& output, const View* bias) {
-  double zero = 0;  // Of any type.
+  if (bias == nullptr) return clear_on_host(context.executor(), output);
   View source = output;
-  source.data = bias != nullptr ? bias->data : &zero;
-  source.strides = {{0, bias != nullptr ? bias->strides[0] : 0, 0, 0}};
+  source.data = bias->data;
+  source.strides = {{0, bias->strides[0], 0, 0}};
   copy_on_host(context.executor(), source, output);
 }
 
-DType intermediate_dtype(DType dtype) { return dtype == DType::kFloat64 ? dtype : DType::kFloat32; }
+DType intermediate_dtype(DType dtype) { return real_dtype(dtype); }
 
 void execute(Context& context, int64_t bytes, Work work) {
   context.run(bytes, [&](std::byte* memory) { work.call(work.state, memory); });

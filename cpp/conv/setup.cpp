@@ -7,7 +7,7 @@
 
 #include "base/checks.h"
 #include "base/error.h"
-#include "conv/views.h"
+#include "base/views.h"
 #include "gemm/weights.h"
 
 namespace askew::conv {
@@ -66,8 +66,7 @@ Shape in_order(const Shape& shape, const Axes& axes) {
 // Gives [N,C,H,W].
 Shape checked_input(const Shape& input, const Options& options) {
   const char* pattern = options.channels_last ? "[N,H,W,C]" : "[N,C,H,W]";
-  require_rank(input, 4, "input", pattern);
-  require_filled(input, 1, "input", pattern);
+  require_images(input, "input", pattern);
   return in_order(input, image_axes(options));
 }
 
@@ -199,7 +198,7 @@ Problem Setup::problem(const Shape& input) const {
       .y = axis(sizes[2], filter.height, options.y, options.output_padding_y, "height"),
       .x = axis(sizes[3], filter.width, options.x, options.output_padding_x, "width"),
       .allow_tf32 = options.allow_tf32};
-  Shape::checked(4, output_shape(problem).sizes.values.data(), "output");
+  Shape::checked(output_shape(problem), "output");
   return problem;
 }
 
@@ -234,15 +233,6 @@ int64_t Setup::output_channels() const {
 
 DType dtype_of_call(const View& input, const View& weight, const View& output) {
   return input.dtype == output.dtype && is_float(input.dtype) ? input.dtype : weight.dtype;
-}
-
-void check_gradient(const View* gradient, const View* tensor, const char* name) {
-  if (gradient == nullptr) return;
-  if (tensor == nullptr) {
-    reject("%s: expected none, as there is no %s, got %s", gradient->name, name,
-           ListText(gradient->shape).c_str());
-  }
-  check_optional(gradient, tensor->dtype, tensor->shape);
 }
 
 void require_layer_on(Device layer, Device context) {

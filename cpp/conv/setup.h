@@ -71,13 +71,10 @@ struct Setup {
   int64_t output_channels() const;
 };
 
-// These three are for deformable convolution too.
+// These two are for deformable convolution too.
 
 // The type that a call's tensors must have, such that the odd one out takes the blame.
 DType dtype_of_call(const View& input, const View& weight, const View& output);
-
-// A gradient is absent, or like its tensor, which then is not. `name` is the tensor's.
-void check_gradient(const View* gradient, const View* tensor, const char* name);
 
 void require_layer_on(Device layer, Device context);
 

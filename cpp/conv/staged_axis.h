@@ -46,13 +46,13 @@ class StagedAxis {
   StagedAxis(const WindowAxis& axis, Range outputs, bool copied)
       : axis_(axis), window_(axis), outputs_(outputs), gathered_(copied && gathers(axis)) {
     if (!gathered_) {
-      places_ = overlap({axis.origin(outputs.begin), axis.origin(outputs.end - 1) + axis.extent()},
+      places_ = clipped({axis.origin(outputs.begin), axis.origin(outputs.end - 1) + axis.extent()},
                         {0, axis.input});
       return;
     }
     window_.step = {.dilation = outputs.size(), .before = outputs.begin};
     for (int64_t tap = 0; tap < axis.kernel; ++tap) {
-      const Range real = overlap(real_outputs(axis, tap), outputs);
+      const Range real = clipped(real_outputs(axis, tap), outputs);
       places_.begin += real.begin - outputs.begin;
       places_.end += real.end - outputs.begin;
     }
@@ -69,7 +69,7 @@ class StagedAxis {
   void for_each_strand(const Visit& visit) const {
     if (!gathered_) return visit(Strand{places_.begin, 1, places_});
     for (int64_t tap = 0; tap < axis_.kernel; ++tap) {
-      const Range real = overlap(real_outputs(axis_, tap), outputs_);
+      const Range real = clipped(real_outputs(axis_, tap), outputs_);
       if (real.size() == 0) continue;
       const int64_t place = window_.origin(real.begin) + window_.reach(tap);
       visit(Strand{.first = axis_.origin(real.begin) + axis_.reach(tap),

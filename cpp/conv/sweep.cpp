@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fixed_array.h"
+#include "base/opaque.h"
 #include "base/simd.h"
 
 #undef HWY_TARGET_INCLUDE

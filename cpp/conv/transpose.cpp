@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "base/scratch.h"
+#include "base/views.h"
 #include "conv/setup.h"
-#include "conv/views.h"
 
 namespace askew::conv {
 namespace {
@@ -63,12 +63,8 @@ Transpose::Transpose(const Packing& forward, const WindowStep& y, const WindowSt
 
 Packing Transpose::packing(int64_t row, int64_t column) const {
   const gemm::Filter& filter = forward_.filter;
-  const int64_t height = y_.taps(row);
-  const int64_t width = x_.taps(column);
-  return {.filter = whole_filter(filter.groups, filter.inputs, filter.outputs, height, width),
-          .dtype = forward_.dtype,
-          .channels_last = forward_.channels_last,
-          .unit_steps = (height == 1 || y_.dilation == 1) && (width == 1 || x_.dilation == 1)};
+  return {whole_filter(filter.groups, filter.inputs, filter.outputs, y_.taps(row), x_.taps(column)),
+          forward_.dtype};
 }
 
 View Transpose::taps_of(const View& filter, int64_t row, int64_t column) const {

@@ -20,7 +20,7 @@ template <class T, class D = hn::ScalableTag<RealOf<T>>>
 void copy_evens(Matrix<const T> from, Matrix<RealOf<T>> to, int64_t rows, int64_t count) {
 #if HWY_TARGET != HWY_SCALAR
   const D d;
-  constexpr auto kStep = static_cast<int64_t>(hn::MaxLanes(D()));
+  constexpr int64_t kStep = kLanesIn<D>;
   if (count > kStep) {
     const int64_t last = count - kStep;
     for (int64_t row = 0; row < rows; ++row) {
@@ -46,10 +46,8 @@ void copy_evens(Matrix<const T> from, Matrix<RealOf<T>> to, int64_t rows, int64_
 // `from` is pixels by channels, and has a row stride of 2.
 template <class Real>
 void read_evens(const ViewMatrix& from, Matrix<Real> to, int64_t pixels, int64_t channels) {
-  with_float_of(from.view.dtype, [&]<class T>(T /*type*/) HWY_ATTR {
-    if constexpr (std::is_same_v<RealOf<T>, Real>) {
-      copy_evens<T>(from.as<const T>().transposed(), to.transposed(), channels, pixels);
-    }
+  with_element_of<Real>(from.view.dtype, [&]<class T>(T /*type*/) HWY_ATTR {
+    copy_evens<T>(from.as<const T>().transposed(), to.transposed(), channels, pixels);
   });
 }
 
@@ -76,7 +74,7 @@ class Unfolder {
         depth_(patch.taps.size() * patch.channels.size()),
         rows_(real_outputs(y_, tap_y_)),
         columns_(
-            overlap(real_outputs(x_, tap_x_ + patch.taps.size() - 1), real_outputs(x_, tap_x_))) {}
+            clipped(real_outputs(x_, tap_x_ + patch.taps.size() - 1), real_outputs(x_, tap_x_))) {}
 
   void run() const {
     const int64_t width = x_.output;
@@ -87,17 +85,17 @@ class Unfolder {
     if (at_once && rows_.size() > 0 && columns_.size() > 0) {
       const Range real{rows_.begin * width + columns_.begin,
                        (rows_.end - 1) * width + columns_.end};
-      const Range pixels = overlap(real, patch_.pixels);
+      const Range pixels = clipped(real, patch_.pixels);
       copy(pixels.begin / width, pixels);
       if (real.size() == width * y_.output && columns_.size() == width) return;
     }
     for (int64_t row = patch_.pixels.begin / width; row * width < patch_.pixels.end; ++row) {
-      const Range line = overlap({row * width, (row + 1) * width}, patch_.pixels);
+      const Range line = clipped({row * width, (row + 1) * width}, patch_.pixels);
       if (row < rows_.begin || row >= rows_.end) {
         clear(line);
         continue;
       }
-      const Range inner = overlap({row * width + columns_.begin, row * width + columns_.end}, line);
+      const Range inner = clipped({row * width + columns_.begin, row * width + columns_.end}, line);
       if (!at_once) copy(row, inner);
       finish_edge(row, {line.begin, inner.begin});
       finish_edge(row, {inner.end, line.end});
@@ -149,7 +147,7 @@ class Unfolder {
     const int64_t channels = patch_.channels.size();
     for (int64_t pixel = pixels.begin; pixel < pixels.end; ++pixel) {
       const int64_t first = x_.origin(pixel - row * x_.output) + tap_x_;
-      const Range real = overlap({first, first + patch_.taps.size()}, {0, x_.input});
+      const Range real = clipped({first, first + patch_.taps.size()}, {0, x_.input});
       if (real.size() == 0) continue;
       read_matrix(source(row, real.begin), panel_at(pixel, (real.begin - first) * channels), 1,
                   real.size() * channels);

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "conv/real_taps.h"
-
 namespace askew::conv {
 namespace {
 
@@ -64,7 +62,7 @@ void WindowStage::list_origins(Range pixels, int32_t* origins) const {
   const int64_t width = problem_.x.output;
   const int64_t top = pixels.begin / width;
   for (int64_t row = top; row * width < pixels.end; ++row) {
-    const Range line = overlap({row * width, (row + 1) * width}, pixels);
+    const Range line = clipped({row * width, (row + 1) * width}, pixels);
     const int64_t start = (row - top) * problem_.y.step.stride * line_size_.value();
     for (int64_t pixel = line.begin; pixel < line.end; ++pixel) {
       *origins++ = static_cast<int32_t>(start + (pixel - row * width) * problem_.x.step.stride *
@@ -83,7 +81,7 @@ void WindowStage::fill(const Map& input, const Tile& tile, Range run, float* slo
   const int64_t taps_on = y.step.stride / common;
   for (int64_t row = top; row * width < tile.pixels.end; ++row) {
     const Range outputs =
-        overlap({0, width}, {tile.pixels.begin - row * width, tile.pixels.end - row * width});
+        clipped({0, width}, {tile.pixels.begin - row * width, tile.pixels.end - row * width});
     const bool follows_whole_row = row - rows_back >= ceil_div(tile.pixels.begin, width);
     for (int64_t tap = follows_whole_row ? std::max<int64_t>(y.kernel - taps_on, 0) : 0;
          tap < y.kernel; ++tap) {
@@ -100,7 +98,7 @@ void WindowStage::fill_line(const Map& input, int64_t image, Range run, int64_t 
   const WindowAxis& x = problem_.x;
   const Range wanted{x.origin(outputs.begin), x.origin(outputs.end - 1) + x.extent()};
   const auto at = [&](int64_t column) { return line + (column - x.origin(0)) * pixel_size_; };
-  const Range real = overlap({0, x.input}, wanted);
+  const Range real = clipped({0, x.input}, wanted);
   if (row < 0 || row >= problem_.y.input || real.size() == 0) {
     return std::fill(at(wanted.begin), at(wanted.end), 0.0F);
   }

@@ -77,7 +77,7 @@ void BandSchedule::cut(int workers, int64_t most_rows) {
 
   ScratchLayout layout;
   layout.add(pass_.slicing.list_bytes());
-  weights_at_ = layout.add(pass_.slicing.size() * conv::real_bytes(pass_.dtype));
+  weights_at_ = layout.add(pass_.slicing.size() * real_bytes(pass_.dtype));
   surveys_at_ =
       layout.add(Checked(bands_ > 1 ? sets_per_round_ : 0) * pass_.tiles * kSizeOf<Range>);
   worker_bytes_ = band_bytes(pass_, ceil_div(height, bands_)).value();

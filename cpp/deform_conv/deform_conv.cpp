@@ -1,10 +1,8 @@
 #include "deform_conv/deform_conv.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/checks.h"
-#include "base/error.h"
 #include "conv/sequence.h"
 #include "conv/setup.h"
 #include "deform_conv/backward.h"
@@ -49,14 +47,12 @@ void backward(Context& context, const Operands& operands, const Gradients& gradi
   const Views wanted = {gradients.input, gradients.offset, gradients.weight, gradients.bias,
                         gradients.mask};
   require_device(wanted, context.device());
-  conv::check_gradient(gradients.input, &input, "input");
-  conv::check_gradient(gradients.offset, &offset, "offset");
-  conv::check_gradient(gradients.weight, &weight, "weight");
-  conv::check_gradient(gradients.mask, mask, "mask");
+  check_gradient(gradients.input, &input, "input");
+  check_gradient(gradients.offset, &offset, "offset");
+  check_gradient(gradients.weight, &weight, "weight");
+  check_gradient(gradients.mask, mask, "mask");
   require_all_apart(wanted, {&grad_output, &input, &offset, &weight, mask});
-  if (!std::isfinite(gradients.scale)) {
-    reject("scale: expected a finite number, got %g", gradients.scale);
-  }
+  require_finite(gradients.scale, "scale");
 
   if (std::ranges::count(wanted, nullptr) == std::ssize(wanted)) return;
   if (problem.images > 0) {

@@ -62,7 +62,7 @@ struct Call {
     const bool bundled = recipe.method == Method::kNarrow && problem.filter.section > 1;
     // A panel takes at most a third of the second-level cache.
     const int64_t unit = std::lcm(registers.rows, registers.columns);
-    const int64_t fitting = caches().second / 3 / (gemm::kPanelStride * conv::real_bytes(dtype));
+    const int64_t fitting = caches().second / 3 / (gemm::kPanelStride * real_bytes(dtype));
     const int64_t pixels = std::clamp(fitting / unit * unit, unit, kTilePixels);
     return {problem,
             ceil_div(problem.filter.outputs, registers.columns),
@@ -88,7 +88,7 @@ class Schedule {
                 : call.problem.images),
         tiling_(call.cut_tiles(images_per_round_, workers)) {
     const Method method = call.recipe.method;
-    const int64_t bytes = conv::real_bytes(call.dtype);
+    const int64_t bytes = real_bytes(call.dtype);
     const int64_t pixels = tiling_.most_pixels();
     const bool narrow = method == Method::kNarrow;
     panel_stride_ = narrow ? conv::spread_stride(pixels, call.dtype) : gemm::kPanelStride;

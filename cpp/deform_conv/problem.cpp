@@ -8,11 +8,6 @@
 namespace askew::deform_conv {
 namespace {
 
-void check_input(const Shape& input) {
-  require_rank(input, 4, "input", "[N,C,H,W]");
-  require_filled(input, 1, "input", "[N,C,H,W]");
-}
-
 void check_weight(const Shape& weight) {
   require_rank(weight, 4, "weight", "[O,C/G,kH,kW]");
   require_filled(weight, 0, "weight", "[O,C/G,kH,kW]");
@@ -75,7 +70,7 @@ Setup Setup::check(const Shape& weight, int64_t groups, int64_t offset_groups,
 
 Setup Setup::infer(const Shape& input, const Shape* offset, const Shape& weight,
                    const Options& options) {
-  check_input(input);
+  require_images(input, "input");
   check_weight(weight);
   const int64_t groups = infer_groups(input, weight);
   return check(weight, groups, offset != nullptr ? infer_offset_groups(input, *offset, weight) : 1,
@@ -90,7 +85,7 @@ void Setup::check_parameters(const View& weight, const View* bias, DType dtype, 
 }
 
 Problem Problem::check(const Setup& setup, const Shape& input) {
-  check_input(input);
+  require_images(input, "input");
   const int64_t channels = setup.filter.groups * setup.filter.inputs;
   if (input[1] != channels) {
     reject("input: expected [N,%" PRId64 ",H,W], for the layer's weight and %" PRId64
@@ -104,8 +99,7 @@ Problem Problem::check(const Setup& setup, const Shape& input) {
        .x = WindowAxis::checked(input[3], setup.filter.width, setup.options.x, "width"),
        .allow_tf32 = setup.options.allow_tf32},
       setup.offset_groups};
-  const Shape output = problem.output_shape();
-  Shape::checked(output.rank, output.sizes.values.data(), "output");
+  Shape::checked(problem.output_shape(), "output");
   return problem;
 }
 

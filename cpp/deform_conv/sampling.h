@@ -178,11 +178,9 @@ struct Sampled {
       return visit(RunImage<Real>{repacked->run<Real>(image, run), height, width, run.size(),
                                   repacked->pitch() * run.size(), run.size(), 1});
     }
-    with_float_of(input.dtype(), [&]<class T>(T /*type*/) {
-      if constexpr (std::is_same_v<RealOf<T>, Real>) {
-        visit(RunImage<T>{input.at<const T>(image, run.begin, 0, 0), height, width, run.size(),
-                          input.row_stride(), input.column_stride(), input.channel_stride()});
-      }
+    with_element_of<Real>(input.dtype(), [&]<class T>(T /*type*/) {
+      visit(RunImage<T>{input.at<const T>(image, run.begin, 0, 0), height, width, run.size(),
+                        input.row_stride(), input.column_stride(), input.channel_stride()});
     });
   }
 };

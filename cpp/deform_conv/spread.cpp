@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "deform_conv/spread.cpp"
 #include <hwy/foreach_target.h>
 
-#include "deform_conv/sample-inl.h"
+#include "deform_conv/place-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace askew::HWY_NAMESPACE {
@@ -39,7 +39,7 @@ Range reach(const TapOffsets<Real>& tap, int32_t home) {
 // Adds the 128-bit blocks of a vector to four floats.
 template <class D>
 HWY_INLINE void add_blocks(D d, hn::Vec<D> blocks, float* sums) {
-  if constexpr (hn::MaxLanes(D()) == 4) {
+  if constexpr (kLanesIn<D> == 4) {
     hn::StoreU(hn::Add(hn::LoadU(d, sums), blocks), d, sums);
   } else {
 #if HWY_TARGET != HWY_SCALAR

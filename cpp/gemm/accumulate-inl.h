@@ -6,17 +6,12 @@
 #define ASKEW_GEMM_ACCUMULATE_INL_H
 #endif
 
-#include <cstdint>
 #include <type_traits>
 
-#include "base/opaque.h"
 #include "base/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace askew::HWY_NAMESPACE {
-
-template <class Real>
-inline constexpr auto kLanesOf = static_cast<int64_t>(hn::MaxLanes(hn::ScalableTag<Real>()));
 
 // sum += a * b. Left to choose among the instruction's three forms, GCC shuffles the sums between
 // registers and spills some, which costs a tenth of the speed.

@@ -51,8 +51,7 @@ PackedLayout::PackedLayout(const Filter& filter, DType dtype)
       strips(ceil_div(filter.outputs, columns)),
       strip_size((Checked(filter.depth()) * columns).value()),
       biases((Checked(filter.groups) * strips * columns).value()),
-      bytes((Checked(filter.depth() + 1) * biases * std::max<int64_t>(size_of(dtype), 4)).value()) {
-}
+      bytes((Checked(filter.depth() + 1) * biases * real_bytes(dtype)).value()) {}
 
 void pack(Executor& executor, const Filter& filter, const View& weight, const View* bias,
           void* packed) {

@@ -80,9 +80,7 @@ CornersProblem CornersProblem::check_map(const View& rrects, double cell_size, c
                                          Device device) {
   check_reals({&rrects, &quads}, device);
   require_shape(quads, map_output_shape(rrects.shape));
-  if (!std::isfinite(cell_size) || cell_size <= 0) {
-    reject("cell_size: expected a positive, finite number, got %g", cell_size);
-  }
+  require_positive(cell_size, "cell_size");
   require_apart(quads, {&rrects});
   CornersProblem problem = map_problem(Job::kMapToQuads, rrects, quads);
   problem.cell_size = cell_size;

@@ -28,11 +28,11 @@ class Corners {
     }
   }
 
-  // Those of the channel that is `index` after the first.
-  FixedArray<Real, 4> operator[](int64_t index) const {
+  // Gives read(row, column), for among_corners(), of the channel that is `index` after the first.
+  auto operator[](int64_t index) const {
     FixedArray<Real, 4> values;
     for (int k = 0; k < 4; ++k) values[k] = Cell::load(cells_[k] + index * steps_[k]);
-    return values;
+    return [values](int32_t row, int32_t column) { return values[2 * row + column]; };
   }
 
  private:

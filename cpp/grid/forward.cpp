@@ -29,8 +29,7 @@ void sample_corners(const warp::Footprint<typename Cell::Real, 2>& taps, const w
   const Corners<Cell> corners(taps, input, channels.begin);
   const auto local = among_corners(taps);
   for (int64_t c = 0; c < channels.size(); ++c) {
-    const auto values = corners[c];
-    const auto read = [&](int32_t row, int32_t column) { return values[2 * row + column]; };
+    const auto read = corners[c];
     Cell::store(pixel + (channels.begin + c) * channel_stride,
                 {{local.template sum<true>(local.y.weight, local.x.weight, 0, read)}});
   }

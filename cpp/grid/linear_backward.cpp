@@ -23,16 +23,7 @@ FixedArray<float, 2> corner_gradient(const warp::Footprint<float, 2>& taps,
   const Corners<Cell> corners(taps, input, 0);
   const auto local = among_corners(taps);
   for (int64_t c = 0; c < channels; ++c) {
-    FixedArray<float, 4> values = corners[c];
-    const warp::Image square{.data = reinterpret_cast<std::byte*>(values.begin()),
-                             .row_stride = 2 * kSizeOf<float>,
-                             .column_stride = kSizeOf<float>,
-                             .group_stride = 0,
-                             .lane_stride = 0,
-                             .lane_bits = 0,
-                             .height = 2,
-                             .width = 2};
-    const auto slopes = warp::cell_slopes<Cell>(local, square, 0, 0);
+    const auto slopes = warp::slopes_of(local, 0.0F, corners[c]);
     const float gradient = Cell::load(grad_pixel + c * channel_stride);
     for (int axis = 0; axis < 2; ++axis) sums[axis] += gradient * slopes[axis];
   }

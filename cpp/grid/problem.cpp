@@ -11,12 +11,6 @@
 namespace askew::grid {
 namespace {
 
-void check_grid_type(const View& grid, DType dtype) {
-  if (size_of(dtype) > 2) return require_dtype({&grid}, dtype);
-  if (grid.dtype == dtype || grid.dtype == DType::kFloat32) return;
-  reject("grid: expected %s or float32, got %s", name_of(dtype), name_of(grid.dtype));
-}
-
 // A point's place in the grid means nothing, so rows can be joined where their strides allow.
 void join_short_rows(std::initializer_list<warp::Images*> all) {
   constexpr int32_t kShortRow = 64;
@@ -43,8 +37,7 @@ void join_short_rows(std::initializer_list<warp::Images*> all) {
 }  // namespace
 
 Shape output_shape(const Shape& input, const Shape& grid) {
-  require_rank(input, 4, "input", "[N,C,H,W]");
-  require_filled(input, 1, "input", "[N,C,H,W]");
+  require_images(input, "input");
   warp::check_sides(input, 2, "input");
   if (grid != Shape::of(input[0], grid[1], grid[2], 2)) {
     reject("grid: expected [%" PRId64 ",oH,oW,2], got %s", input[0], ListText(grid).c_str());
@@ -53,8 +46,7 @@ Shape output_shape(const Shape& input, const Shape& grid) {
     reject("grid: expected a height and a width of at most %" PRId64 ", got shape %s",
            warp::kMaxSide, ListText(grid).c_str());
   }
-  const Shape output = Shape::of(input[0], input[1], grid[1], grid[2]);
-  return Shape::checked(output.rank, output.sizes.values.data(), "output");
+  return Shape::checked(Shape::of(input[0], input[1], grid[1], grid[2]), "output");
 }
 
 Problem Problem::check(const Tensors& tensors, const Options& options, Device device) {
@@ -67,7 +59,7 @@ Problem Problem::check(const Tensors& tensors, const Options& options, Device de
   const Shape shape = output_shape(input.shape, grid.shape);
   require_device({&input, &grid, &output, grad_input, grad_grid}, device);
   require_float(input);
-  check_grid_type(grid, input.dtype);
+  require_coordinates(grid, input.dtype);
   check_optional(&output, input.dtype, shape);
   check_optional(grad_input, input.dtype, input.shape);
   check_optional(grad_grid, grid.dtype, grid.shape);

@@ -7,6 +7,7 @@
 #include "base/checks.h"
 #include "base/error.h"
 #include "base/float_mode.h"
+#include "base/views.h"
 #include "warp/arguments.h"
 
 namespace askew::resize {
@@ -27,10 +28,6 @@ void check_fill(const warp::PerChannel& fill, int64_t channels) {
     if (fill.values[i] >= 0 && fill.values[i] <= 255) continue;
     reject("fill: expected codes from 0 to 255, got %g at index %" PRId64, fill.values[i], i);
   }
-}
-
-Shape checked_output(const Shape& shape) {
-  return Shape::checked(shape.rank, shape.sizes.values.data(), "output");
 }
 
 Axis axis_of(int32_t input, int32_t output, const Sampling& sampling) {
@@ -64,16 +61,6 @@ warp::Matrix matrix_of(const Shape& image, const warp::Region& photo) {
             0, 0, 1}}};
 }
 
-// Of a view [C,H,W].
-warp::Image planar_image(const View& view) {
-  View turned = view;
-  for (int64_t axis = 0; axis < 3; ++axis) {
-    turned.shape.sizes[axis] = view.shape[(axis + 1) % 3];
-    turned.strides[axis] = view.strides[(axis + 1) % 3];
-  }
-  return warp::Image::of(turned);
-}
-
 }  // namespace
 
 Shape output_shape(const Shape& input, const Options& options) {
@@ -83,11 +70,11 @@ Shape output_shape(const Shape& input, const Options& options) {
            static_cast<int32_t>(options.layout));
   }
   const auto axes = warp::LayoutAxes::of(options.layout);
-  require_rank(input, 4, "input", axes.pattern);
-  require_filled(input, 1, "input", axes.pattern);
+  require_images(input, "input", axes.pattern);
   warp::check_sides(input, axes.rows, "input");
-  return checked_output(
-      axes.shape(input[0], input[axes.groups], options.sampling.height, options.sampling.width));
+  const Shape shape =
+      axes.shape(input[0], input[axes.groups], options.sampling.height, options.sampling.width);
+  return Shape::checked(shape, "output");
 }
 
 Shape output_shape(const Shape& image, const TensorOptions& options) {
@@ -96,7 +83,8 @@ Shape output_shape(const Shape& image, const TensorOptions& options) {
   warp::check_photo_shape(image, "image");
   options.normalisation.check(image[2]);
   check_fill(options.fill, image[2]);
-  return checked_output(Shape::of(image[2], options.sampling.height, options.sampling.width));
+  return Shape::checked(Shape::of(image[2], options.sampling.height, options.sampling.width),
+                        "output");
 }
 
 warp::Matrix tensor_matrix(const Shape& image, const TensorOptions& options) {
@@ -138,7 +126,7 @@ Problem Problem::check(const View& image, const TensorOptions& options, const Vi
   require_all_apart({&output, matrix}, {&image});
   const warp::Region photo = place(image.shape, options);
   const warp::Image from = warp::Image::of(image);
-  const warp::Image tensor = planar_image(output);
+  const warp::Image tensor = warp::Image::of(permuted(output, {{1, 2, 0}}));
   warp::Image to = tensor;
   to.data = tensor.at(photo.top, photo.left);
   to.height = photo.height;

@@ -25,10 +25,6 @@ using roi::Tap;
 template <class Real>
 using Stencils = std::span<const Stencil<Real>>;
 
-// A tag of one lane steps through any layout, and wider ones through consecutive lanes.
-template <class D>
-constexpr auto kWidth = static_cast<int64_t>(hn::MaxLanes(D()));
-
 // NOLINTBEGIN(modernize-avoid-c-arrays): arrays of vectors, which live in registers.
 
 // Each kernel applies one stencil to kCount vectors, which are `step` apart in the map.
@@ -61,8 +57,8 @@ struct Gather {
     const auto scale = hn::Set(d, stencil.scale);
     ASKEW_UNROLL
     for (int64_t v = 0; v < kCount; ++v) {
-      const auto earlier = stencil.adds ? hn::LoadU(d, slot + v * kWidth<D>) : hn::Zero(d);
-      hn::StoreU(hn::MulAdd(scale, total[v], earlier), d, slot + v * kWidth<D>);
+      const auto earlier = stencil.adds ? hn::LoadU(d, slot + v * kLanesIn<D>) : hn::Zero(d);
+      hn::StoreU(hn::MulAdd(scale, total[v], earlier), d, slot + v * kLanesIn<D>);
     }
   }
 };
@@ -76,7 +72,7 @@ struct Scatter {
                              Real* map, int64_t step, const Real* slot) {
     hn::Vec<D> gradient[size_t{kCount}];
     ASKEW_UNROLL
-    for (int64_t v = 0; v < kCount; ++v) gradient[v] = hn::LoadU(d, slot + v * kWidth<D>);
+    for (int64_t v = 0; v < kCount; ++v) gradient[v] = hn::LoadU(d, slot + v * kLanesIn<D>);
     for (const Tap<Real>& row : stencil.rows()) {
       const int64_t row_offset = row.offset;
       const auto weight = hn::Set(d, stencil.scale * row.weights[roi::kShare]);
@@ -98,17 +94,18 @@ struct Scatter {
 
 // NOLINTEND(modernize-avoid-c-arrays)
 
-// Takes `lanes` kCount vectors at a time. The arguments are copies, which no store can alias.
+// Takes `lanes` kCount vectors at a time. A tag of one lane steps through any layout, and wider
+// ones through consecutive lanes. The arguments are copies, which no store can alias.
 template <class Kernel, int64_t kCount, class D, class Real>
 void run_stencils(D d, const Sweep<Real> sweep, Stencils<Real> stencils, Range lanes) {
-  constexpr int64_t kStep = kCount * kWidth<D>;
-  const int64_t step = kWidth<D> == 1 ? sweep.lane_stride : kWidth<D>;
-  const int64_t lane_stride = kWidth<D> == 1 ? sweep.lane_stride : 1;
+  constexpr int64_t kStep = kCount * kLanesIn<D>;
+  const int64_t step = kLanesIn<D> == 1 ? sweep.lane_stride : kLanesIn<D>;
+  const int64_t lane_stride = kLanesIn<D> == 1 ? sweep.lane_stride : 1;
   auto* const map = static_cast<typename Kernel::Element*>(sweep.map);
   int64_t ahead = lanes.begin * std::ssize(stencils) * kSizeOf<Real>;
   for (const Stencil<Real> stencil : stencils) {
     for (int64_t lane = lanes.begin; lane < lanes.end; lane += kStep) {
-      if constexpr (kWidth<D> > 1) {
+      if constexpr (kLanesIn<D> > 1) {
         prefetch<kStep * kSizeOf<Real>>(sweep.ahead, ahead);
         ahead += kStep * kSizeOf<Real>;
       }
@@ -123,14 +120,14 @@ void run_stencils(D d, const Sweep<Real> sweep, Stencils<Real> stencils, Range l
 template <class Kernel, class D, class Real>
 int64_t run_whole_vectors(D d, const Sweep<Real>& sweep, Stencils<Real> stencils, int64_t lane) {
   // Consecutive lanes are best finished pixel by pixel, and scattered ones plane by plane.
-  constexpr int64_t kFour = 4 * kWidth<D>;
+  constexpr int64_t kFour = 4 * kLanesIn<D>;
   const int64_t fours = (sweep.lanes - lane) / kFour * kFour;
   const int64_t at_once = sweep.lane_stride == 1 ? fours : kFour;
   for (const int64_t end = lane + fours; lane < end; lane += at_once) {
     run_stencils<Kernel, 4>(d, sweep, stencils, {lane, lane + at_once});
   }
-  const int64_t left = (sweep.lanes - lane) / kWidth<D>;
-  const Range rest = {lane, lane + left * kWidth<D>};
+  const int64_t left = (sweep.lanes - lane) / kLanesIn<D>;
+  const Range rest = {lane, lane + left * kLanesIn<D>};
   if (left == 3) run_stencils<Kernel, 3>(d, sweep, stencils, rest);
   if (left == 2) run_stencils<Kernel, 2>(d, sweep, stencils, rest);
   if (left == 1) run_stencils<Kernel, 1>(d, sweep, stencils, rest);
@@ -148,7 +145,7 @@ void run_lanes(const Sweep<Real>& sweep, Stencils<Real> stencils) {
 
 template <class Real>
 roi::Loops<Real> loops_of(DType dtype) {
-  roi::Loops<Real> loops{kWidth<hn::ScalableTag<Real>>, &run_lanes<Gather<Real>, Real>,
+  roi::Loops<Real> loops{kLanesOf<Real>, &run_lanes<Gather<Real>, Real>,
                          &run_lanes<Scatter<Real>, Real>};
   if constexpr (std::is_same_v<Real, float>) {
     if (dtype == DType::kFloat16) loops.gather = &run_lanes<Gather<Float16>, float>;

@@ -15,20 +15,12 @@
 namespace askew::roi {
 namespace {
 
-void clear(Executor& executor, const View& view) {
-  double zero = 0;
-  View zeros = view;
-  zeros.data = &zero;
-  zeros.strides = {};
-  copy_on_host(executor, zeros, view);
-}
-
 // A worker owns one slab of one image, and takes its boxes in their sorted order.
 template <class Real>
 void input_gradient(Executor& executor, const Problem& problem, const GradientTensors& tensors,
                     const Schedule& schedule, Boxes boxes, std::byte* memory) {
   Workspaces workspaces(schedule, boxes, memory);
-  if (!workspaces.staged()) clear(executor, *tensors.grad_input);
+  if (!workspaces.staged()) clear_on_host(executor, *tensors.grad_input);
   const int64_t slabs = schedule.slabs();
   executor.parallel_for(problem.images * slabs, schedule.workers(), [&](int64_t item, int id) {
     const int64_t image = item / slabs;

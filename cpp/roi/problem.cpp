@@ -1,7 +1,6 @@
 #include "roi/problem.h"
 
 #include <cinttypes>
-#include <cmath>
 
 #include "base/checks.h"
 #include "base/error.h"
@@ -15,24 +14,15 @@ namespace {
 constexpr int64_t kMaxSize = int64_t{1} << 24;
 constexpr int64_t kMaxSamples = 256;
 
-void require_within(int64_t value, int64_t least, int64_t most, const char* name) {
-  if (value >= least && value <= most) return;
-  reject("%s: expected %" PRId64 " to %" PRId64 ", got %" PRId64, name, least, most, value);
-}
-
 void check_options(const Options& options) {
   for (const int64_t size : options.output_size) require_within(size, 1, kMaxSize, "output_size");
   for (const int64_t size : options.group_size) require_within(size, 1, kMaxSize, "group_size");
   if (options.part_size != Options::Size{0, 0}) {
     for (const int64_t size : options.part_size) require_within(size, 1, kMaxSize, "part_size");
   }
-  if (!std::isfinite(options.spatial_scale) || options.spatial_scale <= 0) {
-    reject("spatial_scale: expected a positive, finite number, got %g", options.spatial_scale);
-  }
-  if (!std::isfinite(options.offset_scale)) {
-    reject("%s: expected a finite number, got %g",
-           options.op == Operator::kDeformPool ? "gamma" : "offset_scale", options.offset_scale);
-  }
+  require_positive(options.spatial_scale, "spatial_scale");
+  require_finite(options.offset_scale,
+                 options.op == Operator::kDeformPool ? "gamma" : "offset_scale");
   if (options.op == Operator::kDeformPsPool) {
     require_at_least(options.output_channels, 1, "output_channels");
     require_within(options.samples, 1, kMaxSamples, "samples_per_part");
@@ -88,12 +78,7 @@ Problem check_pass(const Options& options, const View& map, const View& rois, co
                    const View& pooled) {
   Problem problem = Problem::check(options, map.shape, rois.shape, map.name);
   require_float(map);
-  if (size_of(map.dtype) > 2) {
-    require_dtype({&rois}, map.dtype);
-  } else if (rois.dtype != map.dtype && rois.dtype != DType::kFloat32) {
-    reject("%s: expected %s or float32, got %s", rois.name, name_of(map.dtype),
-           name_of(rois.dtype));
-  }
+  require_coordinates(rois, map.dtype);
   require_dtype({offset, &pooled}, map.dtype);
   if (offset != nullptr) problem.classes = checked_classes(problem, *offset);
   require_shape(pooled, problem.output_shape());
@@ -108,8 +93,7 @@ Problem Problem::check(const Options& options, const Shape& input, const Shape& 
                        const char* name) {
   const DefaultFloatMode mode;
   check_options(options);
-  require_rank(input, 4, name, "[N,C,H,W]");
-  require_filled(input, 1, name, "[N,C,H,W]");
+  require_images(input, name);
   const int64_t columns = options.op == Operator::kAlignRotated ? 6 : 5;
   if (rois != Shape::of(rois[0], columns)) {
     reject("rois: expected [K,%" PRId64 "], got %s", columns, ListText(rois).c_str());
@@ -146,12 +130,7 @@ Problem Problem::check(const Options& options, const GradientTensors& tensors, D
   const View& map = input != nullptr ? *input : *grad_input;
   const Problem problem = check_pass(options, map, boxes, offsets, grad_output);
   check_optional(grad_input, map.dtype, map.shape);
-  if (offsets != nullptr) {
-    check_optional(grad_offset, map.dtype, offsets->shape);
-  } else if (grad_offset != nullptr) {
-    reject("%s: expected none, as there is no offset, got %s", grad_offset->name,
-           ListText(grad_offset->shape).c_str());
-  }
+  check_gradient(grad_offset, offsets, "offset");
   require_device({&grad_output, input, &boxes, offsets, grad_input, grad_offset}, device);
   require_all_apart({grad_input, grad_offset}, {&grad_output, input, &boxes, offsets});
   return problem;

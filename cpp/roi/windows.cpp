@@ -23,7 +23,7 @@ using roi::Pass;
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
 
 using WindowTag = hn::CappedTag<float, kWindowSide>;
-constexpr auto kPart = static_cast<int64_t>(hn::MaxLanes(WindowTag()));
+constexpr int64_t kPart = kLanesIn<WindowTag>;
 
 // A number for each pixel along a side of the window.
 using Weights = FixedArray<float, kWindowSide>;

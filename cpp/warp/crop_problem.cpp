@@ -25,18 +25,12 @@ class PhotoName {
   std::array<char, 32> text_{"images["};
 };
 
-void require_flag(int32_t value, const char* name) {
-  if (value != 0 && value != 1) reject("%s: expected 0 or 1, got %d", name, value);
-}
-
 void check_options(const CropOptions& options) {
   check_size(options.height, options.width);
   check_sampling(options.interpolation, options.border);
   if (options.border == Border::kTransparent) {
     reject("border: expected any other for a crop, got transparent");
   }
-  require_flag(options.swap_rb, "swap_rb");
-  require_flag(options.keep_aspect, "keep_aspect");
   if (!std::isfinite(options.turn_tall) || options.turn_tall < 0) {
     reject("turn_tall: expected a positive, finite ratio, or 0 for never, got %g",
            options.turn_tall);
@@ -52,7 +46,7 @@ void check_shapes(CropsBy by, const View& shapes, const CropOptions& options) {
   }
   require_rows_of(shapes.shape, 3, 3, shapes.name, "[K,3,3]");
   check_direction(options.direction);
-  if (options.keep_aspect != 0) reject("keep_aspect: expected 0 for matrices, got 1");
+  if (options.keep_aspect) reject("keep_aspect: expected 0 for matrices, got 1");
   if (options.turn_tall != 0) {
     reject("turn_tall: expected none for matrices, got %g", options.turn_tall);
   }
@@ -104,7 +98,7 @@ Crops CropTables::check(const CropOptions& options, Device device) const {
           .height = static_cast<int32_t>(options.height),
           .width = static_cast<int32_t>(options.width),
           .direction = options.direction,
-          .keep_aspect = options.keep_aspect != 0,
+          .keep_aspect = options.keep_aspect,
           .turn_tall = options.turn_tall};
 }
 
@@ -112,8 +106,7 @@ Shape CropProblem::output_shape(const Shape& image, int64_t count, const CropOpt
   check_options(options);
   check_photo_shape(image, "image");
   require_at_least(count, 0, "count");
-  const Shape shape = Shape::of(count, image[2], options.height, options.width);
-  return Shape::checked(shape.rank, shape.sizes.values.data(), "output");
+  return Shape::checked(Shape::of(count, image[2], options.height, options.width), "output");
 }
 
 CropProblem CropProblem::check(const Photos& photos, const CropTables& tables, const View& output,
@@ -126,7 +119,7 @@ CropProblem CropProblem::check(const Photos& photos, const CropTables& tables, c
   if (photos.count > 1 && tables.image_index == nullptr) {
     reject("image_index: expected one, as there are %" PRId64 " images, got none", photos.count);
   }
-  Normalisation{options.swap_rb != 0, options.mean, options.std}.check(channels);
+  Normalisation{options.swap_rb, options.mean, options.std}.check(channels);
   check_optional(&output, DType::kFloat32,
                  Shape::of(crops.rows, channels, options.height, options.width));
   require_apart(output, {&tables.shapes, tables.image_index, tables.half_turn, tables.widths,
@@ -137,7 +130,7 @@ CropProblem CropProblem::check(const Photos& photos, const CropTables& tables, c
           .interpolation = options.interpolation,
           .border = options.border,
           .channels = channels,
-          .swap_rb = options.swap_rb != 0,
+          .swap_rb = options.swap_rb,
           .pad_value = options.pad_value,
           .mean = options.mean,
           .std = options.std};

@@ -14,15 +14,15 @@
 
 namespace askew::warp {
 
-// As the caller gave them, so enumerations and flags may be out of range.
+// As the caller gave them, so enumerations may be out of range.
 struct CropOptions {
   int64_t height;
   int64_t width;
   Interpolation interpolation;
   Border border;
   Direction direction;
-  int32_t swap_rb;
-  int32_t keep_aspect;
+  bool swap_rb;
+  bool keep_aspect;
   float pad_value;
   double turn_tall;
   PerChannel mean;

@@ -25,23 +25,28 @@ ASKEW_HOST_DEVICE inline void for_each_tap(const Footprint<Real, kTaps>& taps, c
   }
 }
 
-// The slopes along u and v of the cell that is `offset` bytes into each pixel.
+// The slopes along u and v of the values that read(row, column) gives.
+template <class Real, int kTaps, class Read>
+ASKEW_HOST_DEVICE inline FixedArray<Real, 2> slopes_of(const Footprint<Real, kTaps>& taps,
+                                                       Real outside, const Read& read) {
+  // Slopes add up to 0, so taking one of the taps from all of them changes only the rounding. It
+  // makes the slope of a flat region exactly 0, where a horizon would magnify any error.
+  constexpr int kCentre = taps_before(kTaps);
+  const Real level =
+      taps.inside(kCentre, kCentre) ? read(taps.y.index[kCentre], taps.x.index[kCentre]) : 0;
+  const auto pixel = [&](int32_t row, int32_t column) { return read(row, column) - level; };
+  return {{taps.sum(taps.y.weight, tap_slopes<kTaps>(taps.x.fraction), outside - level, pixel),
+           taps.sum(tap_slopes<kTaps>(taps.y.fraction), taps.x.weight, outside - level, pixel)}};
+}
+
+// Those of the cell that is `offset` bytes into each pixel.
 template <class Cell, int kTaps>
 ASKEW_HOST_DEVICE inline FixedArray<typename Cell::Real, 2> cell_slopes(
     const Footprint<typename Cell::Real, kTaps>& taps, const Image& input, int64_t offset,
     typename Cell::Real outside) {
-  // Slopes add up to 0, so taking one of the taps from all of them changes only the rounding. It
-  // makes the slope of a flat region exactly 0, where a horizon would magnify any error.
-  constexpr int kCentre = taps_before(kTaps);
-  const typename Cell::Real level =
-      taps.inside(kCentre, kCentre)
-          ? Cell::load(input.at(taps.y.index[kCentre], taps.x.index[kCentre], offset))
-          : 0;
-  const auto pixel = [&](int32_t row, int32_t column) {
-    return Cell::load(input.at(row, column, offset)) - level;
-  };
-  return {{taps.sum(taps.y.weight, tap_slopes<kTaps>(taps.x.fraction), outside - level, pixel),
-           taps.sum(tap_slopes<kTaps>(taps.y.fraction), taps.x.weight, outside - level, pixel)}};
+  return slopes_of(taps, outside, [&](int32_t row, int32_t column) {
+    return Cell::load(input.at(row, column, offset));
+  });
 }
 
 // From the gradients of a point's u and v to those of the three sums whose ratios they are.

@@ -76,9 +76,7 @@ void check_conversion(const Options& options) {
   if (!fits) {
     reject("scale: expected a positive number that is finite in float32, got %g", options.scale);
   }
-  if (options.zero_point < 0 || options.zero_point > 255) {
-    reject("zero_point: expected 0 to 255, got %d", options.zero_point);
-  }
+  require_within(options.zero_point, 0, 255, "zero_point");
 }
 
 // Whether it is a packed or quantised form.
@@ -172,9 +170,8 @@ Shape Problem::output_shape(const Shape& input, const Shape& matrices, const Opt
   check_special_sampling(options);
   const int64_t cells = check_input(input, options.layout);
   require_rows_of(matrices, 3, 3, "matrices", "[M,3,3]");
-  const Shape shape = LayoutAxes::of(output_layout(options))
-                          .shape(matrices[0], cells, options.height, options.width);
-  return Shape::checked(shape.rank, shape.sizes.values.data(), "output");
+  const LayoutAxes axes = LayoutAxes::of(output_layout(options));
+  return Shape::checked(axes.shape(matrices[0], cells, options.height, options.width), "output");
 }
 
 Problem Problem::check(const Inputs& inputs, const View& output, const Options& options,

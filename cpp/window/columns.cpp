@@ -1,7 +1,7 @@
 // Columns on the CPU. Each tap of each channel is a strided copy of one box of the volume.
 #include <algorithm>
 
-#include "window/backends.h"
+#include "window/back_ends.h"
 #include "window/formulas.h"
 #include "window/share.h"
 #include "window/taps.h"

@@ -19,7 +19,7 @@ namespace askew::HWY_NAMESPACE::windows {
 // The offsets of vectors from `start` on. Those that would pass `size` step back.
 template <int64_t kCount, class D = FloatTag>
 HWY_INLINE FixedArray<int64_t, kCount> within(int64_t start, int64_t size) {
-  constexpr auto kStep = static_cast<int64_t>(hn::MaxLanes(D()));
+  constexpr int64_t kStep = kLanesIn<D>;
   FixedArray<int64_t, kCount> offsets;
   ASKEW_UNROLL for (int64_t i = 0; i < kCount; ++i) {
     offsets[i] = std::min(start + i * kStep, size - kStep);

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "window/backends.h"
+#include "window/back_ends.h"
 #include "window/share.h"
 #include "window/upsample_kernel.h"
 

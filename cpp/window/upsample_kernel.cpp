@@ -23,7 +23,7 @@ using window::UpsampleProblem;
 template <class D, int64_t kFactor>
 class Spreader {
  public:
-  static constexpr auto kStep = static_cast<int64_t>(hn::MaxLanes(D()));
+  static constexpr int64_t kStep = kLanesIn<D>;
 
   static HWY_INLINE Spreader make() {
     Spreader spreader;
@@ -80,7 +80,7 @@ HWY_FLATTEN void spread_rows(const UpsampleProblem& given, Range rows) {
 // Larger factors fill whole vectors with one value, and need no shuffle.
 template <class D>
 window::SpreadRows* kernel_for(int64_t width, int64_t factor) {
-  constexpr auto kStep = static_cast<int64_t>(hn::MaxLanes(D()));
+  constexpr int64_t kStep = kLanesIn<D>;
   if constexpr (kStep < 4) {
     return nullptr;
   } else {

@@ -1,6 +1,6 @@
 #include "window/window.h"
 
-#include "window/backends.h"
+#include "window/back_ends.h"
 
 namespace askew::window {
 

@@ -1,7 +1,6 @@
 #include "conv/rounds.h"
 
-#include <cstddef>
-
+#include "base/views.h"
 #include "gemm/device_filter.h"
 
 namespace askew::conv::gpu {
@@ -16,11 +15,8 @@ int64_t images_per_round(int64_t images, int64_t image_bytes) {
   return ceil_div(images, ceil_div(images, most));
 }
 
-View images_of(View view, Range images) {
-  if (view.data == nullptr) return view;
-  view.data = view.as<std::byte>() + images.begin * view.strides[0] * size_of(view.dtype);
-  view.shape.sizes[0] = images.size();
-  return view;
+View images_of(const View& view, Range images) {
+  return view.data != nullptr ? sliced(view, 0, images.begin, images.size()) : view;
 }
 
 int64_t image_bytes(const View& view, DType dtype) {

@@ -24,7 +24,7 @@ void for_each_round(int64_t count, int64_t size, const Visit& visit) {
 }
 
 // All views here are [N,C,H,W].
-View images_of(View view, Range images);
+View images_of(const View& view, Range images);
 
 int64_t image_bytes(const View& view, DType dtype);
 

@@ -193,8 +193,8 @@ Plan choose(Context& context, const SampledGradient& step, int64_t budget) {
   const Problem& problem = step.problem;
   const Tiling tiling(step);
   const int multiprocessors = cuda::Queue::of(context).multiprocessors();
-  const Checked slice = Checked(problem.outputs()) * problem.filter.depth() *
-                        std::max<int64_t>(size_of(tiling.dtype), 4);
+  const Checked slice =
+      Checked(problem.outputs()) * problem.filter.depth() * real_bytes(tiling.dtype);
 
   Plan plan;
   int64_t image = 0;

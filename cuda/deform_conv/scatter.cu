@@ -166,14 +166,12 @@ struct Plan {
   }
 };
 
-DType sums_dtype(DType dtype) { return dtype == DType::kFloat64 ? dtype : DType::kFloat32; }
-
 // Under a limit, rounds have fewer images, and at last keep only the sums that 16-bit types need.
 Plan choose(const Scatter& step, int64_t budget) {
   const Problem& problem = step.problem;
   const Source& gradients = step.gradients;
   const DType dtype = step.grad_output.dtype;
-  const DType wide = sums_dtype(dtype);
+  const DType wide = real_dtype(dtype);
   cuda::DeviceFilter::of(problem.filter, dtype);  // Throws if 32 bits cannot count its depth.
   const bool multiplies = !has_small_groups(problem.filter);
   const int64_t weights =
@@ -237,7 +235,7 @@ void run(Context& context, const Scatter& step, Memory scratch) {
   const auto start_sums = [&](View& view, Part part) {
     if (plan.image_bytes[part] > 0) {
       view = cuda::channels_last_at(scratch.data + plan.starts[part], view);
-      view.dtype = sums_dtype(dtype);
+      view.dtype = real_dtype(dtype);
       if (part != kInputSums) view.strides = row_major_strides(view.shape);
     }
     if (view.data != nullptr) cuda::clear(stream, view);

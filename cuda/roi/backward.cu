@@ -9,24 +9,10 @@
 #include "roi/plan.h"
 #include "runtime/launch.cuh"
 #include "runtime/queue.h"
+#include "runtime/relayout.h"
 
 namespace askew::roi {
 namespace {
-
-// Sets `to` to the dense `from`, or to zeros if that is null. `sizes` lists the axes from the
-// slowest to the fastest, which is that of the channels if `channels_last`.
-__global__ void __launch_bounds__(cuda::kBlockThreads)
-    fill_kernel(const float* from, const Values to, const Values::Index sizes, bool channels_last) {
-  const int64_t count = sizes[0] * sizes[1] * sizes[2] * sizes[3];
-  for (int64_t index = cuda::first_thread(); index < count; index += cuda::all_threads()) {
-    const int64_t lines = index / sizes[3];
-    const int64_t planes = lines / sizes[2];
-    const Values::Index at = {
-        {planes / sizes[1], planes % sizes[1], lines % sizes[2], index % sizes[3]}};
-    to.set(channels_last ? Values::Index{{at[0], at[3], at[1], at[2]}} : at,
-           from != nullptr ? from[index] : 0);
-  }
-}
 
 template <class T>
 __device__ __forceinline__ Lanes<T> load_lanes(const Nchw<const T>& pooled, const Duty& duty,
@@ -112,43 +98,30 @@ __global__ void __launch_bounds__(cuda::kBlockThreads)
   }
 }
 
-void clear(cudaStream_t stream, void* memory, Checked bytes) {
-  cuda::check(cudaMemsetAsync(memory, 0, static_cast<size_t>(bytes.value()), stream),
-              "clearing a gradient");
-}
-
 // A 16-bit gradient is summed in `wide`, and rounded once.
 template <class T>
 void input_gradient(cudaStream_t stream, const Problem& problem, const GradientTensors& tensors,
                     const Box* boxes, float* wide) {
   const View& gradient = *tensors.grad_input;
-  const Shape& shape = gradient.shape;
-  const int64_t count = shape.elements().value();
-  const bool channels_last = gradient.strides[1] == 1;
-  const auto fill = [&](const float* from) {
-    const auto sizes = channels_last ? Values::Index{{shape[0], shape[2], shape[3], shape[1]}}
-                                     : Values::Index{{shape[0], shape[1], shape[2], shape[3]}};
-    cuda::launch_threads(stream, count, fill_kernel, from, Values(&gradient), sizes, channels_last);
-  };
   View sums = gradient;
   if (sizeof(T) == 2) {
     sums.data = wide;
-    sums.strides = channels_last ? Axes{{count / shape[0], 1, shape[3] * shape[1], shape[1]}}
-                                 : row_major_strides(shape);
-    clear(stream, wide, Checked(count) * kSizeOf<float>);
-  } else {
-    fill(nullptr);
+    sums.dtype = DType::kFloat32;
+    sums.strides = gradient.strides[1] == 1 ? channels_last_strides(gradient.shape)
+                                            : row_major_strides(gradient.shape);
   }
+  cuda::clear(stream, sums);
   const Duties duties = Duties::of<T>(problem, sums);
   cuda::launch_threads(stream, duties.count, scatter_kernel<T>, problem, boxes, duties,
                        Nchw<const T>(&tensors.grad_output), Nchw<RealOf<T>>(&sums));
-  if (sizeof(T) == 2) fill(wide);
+  if (sizeof(T) == 2) cuda::copy_images(stream, sums, gradient);
 }
 
 template <class T>
 void offset_gradient(cudaStream_t stream, const Problem& problem, const GradientTensors& tensors,
                      const Box* boxes, BinSlopes slopes) {
-  clear(stream, slopes.data, BinSlopes::bytes(problem));
+  const auto bytes = static_cast<size_t>(BinSlopes::bytes(problem).value());
+  cuda::check(cudaMemsetAsync(slopes.data, 0, bytes, stream), "clearing a gradient");
   const Duties duties = Duties::of<T>(problem, *tensors.input);
   cuda::launch_threads(stream, 2 * duties.count, slopes_kernel<T>, problem, boxes, duties,
                        Nchw<const T>(&tensors.grad_output), Nchw<const T>(tensors.input), slopes);

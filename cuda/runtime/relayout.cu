@@ -147,9 +147,8 @@ void copy_images(cudaStream_t stream, const View& source, const View& destinatio
 }
 
 View channels_last_at(void* data, View view) {
-  const Shape& shape = view.shape;
   view.data = data;
-  view.strides = {{shape[1] * shape[2] * shape[3], 1, shape[1] * shape[3], shape[1]}};
+  view.strides = channels_last_strides(view.shape);
   return view;
 }
 

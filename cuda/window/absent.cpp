@@ -1,6 +1,6 @@
 #include "runtime/absent.h"
 
-#include "window/backends.h"
+#include "window/back_ends.h"
 
 namespace askew::window {
 

@@ -3,7 +3,7 @@
 
 #include "runtime/launch.cuh"
 #include "runtime/queue.h"
-#include "window/backends.h"
+#include "window/back_ends.h"
 #include "window/formulas.h"
 #include "window/readers.cuh"
 

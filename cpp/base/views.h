@@ -6,7 +6,7 @@
 
 #include "base/view.h"
 
-namespace askew::conv {
+namespace askew {
 
 // Axis i of the result is axis `from[i]` of the view.
 inline View permuted(const View& view, const Axes& from) {
@@ -33,4 +33,4 @@ inline View as_pixel(View list) {
   return list;
 }
 
-}  // namespace askew::conv
+}  // namespace askew
