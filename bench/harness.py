@@ -240,16 +240,14 @@ def sample(
     everyone = {**limits, **runs}
     estimates = {name: _time_call(run) for name, run in everyone.items()}
     samples: dict[str, list[float]] = {name: [] for name in everyone}
-    idle = False
     for index in range(MAX_ROUNDS):
         for name, run in everyone.items():
             rounds, calls = plan(estimates[name], seconds * (LIMIT_SHARE if name in limits else 1))
             if index in rounds:
-                if not idle:
+                if name not in limits or name == next(iter(limits)):  # They leave no threads.
                     wait_until_idle()
                 warm_up = estimates[name] < ALWAYS_WARM_SECONDS
                 samples[name] += take_turn(run, calls, warm_up=warm_up)
-                idle = name in limits  # Their threads end with their turn.
     return samples
 
 

@@ -12,7 +12,12 @@
 typedef float Vector __attribute__((vector_size(VECTOR_BYTES)));
 
 /* Enough independent sums to keep every unit busy. */
-enum { kSums = VECTOR_BYTES == 64 ? 24 : 12, kFlopsPerRound = kSums * VECTOR_BYTES / 2 };
+#if defined(__aarch64__) || VECTOR_BYTES == 64
+enum { kSums = 24 };
+#else
+enum { kSums = 12 };
+#endif
+enum { kFlopsPerRound = kSums * VECTOR_BYTES / 2 };
 
 /* The threads take a call's work in pieces, so that a slow one does not hold up the rest. */
 enum { kPiecesPerThread = 16 };

@@ -1,4 +1,4 @@
-"""The least time that a call could take: that of its multiply-adds, or of copying its bytes."""
+"""How long a call's multiply-adds would take by themselves, and a copy of its bytes."""
 
 import ctypes
 import functools

@@ -22,8 +22,6 @@ CaseT = TypeVar("CaseT", deform_conv.Layer, conv.Layer)
 
 CHANNELS = (3, 17, 24, 100)
 BATCHES = (4, 32)
-DENORMAL = 1e-40
-"""Inputs of this size are denormal in float32."""
 
 TIME_SHARE = 0.1
 
@@ -36,7 +34,7 @@ def _layers(base: CaseT, square: Callable[[CaseT, int], CaseT]) -> list[CaseT]:
 
     depthwise = replace(base, model="depthwise", groups=base.channels)
     sizes = (7, 64), (7, 512), (14, 256), (64, 64), (256, 32), (512, 8)
-    layers = [wide(replace(base, model="channels"), count) for count in CHANNELS]
+    layers: list[CaseT] = [wide(replace(base, model="channels"), count) for count in CHANNELS]
     layers += [square(wide(replace(base, model="size"), count), side) for side, count in sizes]
     layers += [square(replace(base, model="batch", batch=count), 14) for count in BATCHES]
     layers += [replace(base, model="kernel", kernel=side) for side in (1, 5)]
@@ -49,7 +47,7 @@ def _layers(base: CaseT, square: Callable[[CaseT, int], CaseT]) -> list[CaseT]:
         replace(depthwise, kernel=7),
         replace(depthwise, dilation=2),
         replace(wide(depthwise, 17), groups=17),
-        replace(base, model="denormal", magnitude=DENORMAL),
+        replace(base, model="denormal", denormal=True),
     ]
 
 
@@ -106,7 +104,7 @@ def _warps() -> list[warp.Frame]:
         *frames,
         *(replace(small, channels=count) for count in (2, 4, 17, 24, 100)),
         replace(small, dtype="uint8", channels=2),
-        replace(small, magnitude=DENORMAL / 100),
+        replace(small, denormal=True),
     ]
 
 
@@ -160,7 +158,9 @@ def _sweep(name: str, title: str, cases: Sequence[Case[Any]]) -> Benchmark[Any]:
         title=title,
         cases=cases,
         contenders=[
-            c for c in model.contenders if c.role is not Role.FLOOR and c.package not in GUESTS
+            replace(c, slow=False)
+            for c in model.contenders
+            if c.role is not Role.FLOOR and c.package not in GUESTS
         ],
         time_share=TIME_SHARE,
         limited=False,

@@ -9,12 +9,8 @@ from numpy.typing import NDArray
 
 import askew
 from bench import peers
+from bench.cases import fade, mark_others
 from bench.harness import Benchmark, Contender, Prepared, Role
-
-
-def mark_others(**counts: int) -> str:
-    """Such as " n4 s2", for those that are not 1."""
-    return "".join(f" {letter}{count}" for letter, count in counts.items() if count != 1)
 
 
 @dataclass(frozen=True)
@@ -31,8 +27,7 @@ class Layer:
     layout: Literal["NCHW", "NHWC"] = "NCHW"
     batch: int = 1
     dilation: int = 1
-    magnitude: float = 1
-    """Of the input."""
+    denormal: bool = False
 
     @property
     def name(self) -> str:
@@ -87,9 +82,11 @@ class Layer:
         random = np.random.default_rng(0)
         deviation = 1 / math.sqrt(math.prod(self.weight_shape[1:]))
         input = random.standard_normal(self.shape(self.channels, self.size), np.float32)
+        if self.denormal:
+            fade(input)
         return Inputs(
             layer=self,
-            input=input * np.float32(self.magnitude),
+            input=input,
             weight=random.standard_normal(self.weight_shape, np.float32) * deviation,
             bias=random.standard_normal(self.output_channels, np.float32),
         )

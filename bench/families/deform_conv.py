@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 import askew
 from bench import peers
-from bench.families.conv import mark_others
+from bench.cases import fade, mark_others
 from bench.harness import Benchmark, Contender, Prepared, Role
 
 OFFSET_DEVIATION = 2.0
@@ -36,8 +36,7 @@ class Layer:
     channels_last: bool = False
     deviation: float = OFFSET_DEVIATION
     """Of the offsets."""
-    magnitude: float = 1
-    """Of the input."""
+    denormal: bool = False
 
     @property
     def name(self) -> str:
@@ -94,15 +93,18 @@ class Layer:
         return array.transpose(0, 2, 3, 1).copy().transpose(0, 3, 1, 2)
 
     def make_inputs(self) -> "Inputs":
-        """Draws tensors that give outputs of the input's magnitude."""
+        """Draws tensors that give outputs of order one."""
         random = np.random.default_rng(0)
 
         def normal(shape: Shape, deviation: float) -> NDArray[np.float32]:
             return random.standard_normal(shape, np.float32) * np.float32(deviation)
 
+        input = normal(self.input_shape, 1)
+        if self.denormal:
+            fade(input)
         return Inputs(
             layer=self,
-            input=self.lay_out(normal(self.input_shape, self.magnitude)),
+            input=self.lay_out(input),
             offset=self.lay_out(normal(self.shape(2 * self.samples), self.deviation)),
             mask=self.lay_out(random.random(self.shape(self.samples), np.float32)),
             weight=normal(self.weight_shape, 1 / math.sqrt(math.prod(self.weight_shape[1:]))),

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 import askew
 from bench import peers
+from bench.cases import fade
 from bench.harness import Benchmark, Contender, Prepared, Role
 
 Array = NDArray[Any]
@@ -79,14 +80,13 @@ class Frame:
     size: Size = FRAME
     zoom: float = 1
     """The output's sides over the input's."""
-    magnitude: float = 1
-    """Of a code."""
+    denormal: bool = False
 
     @property
     def name(self) -> str:
         """Such as "uint8 x3 mild"."""
         size = f" {self.size[0]}x{self.size[1]}" * (self.size != FRAME)
-        marks = f" zoom {self.zoom:g}" * (self.zoom != 1) + " denormal" * (self.magnitude != 1)
+        marks = f" zoom {self.zoom:g}" * (self.zoom != 1) + " denormal" * self.denormal
         return f"{self.dtype} x{self.channels} {self.motion}{size}{marks}"
 
     @property
@@ -108,7 +108,8 @@ class Frame:
     def make_inputs(self) -> "FrameInputs":
         """Draws the image."""
         photo = _photo(self.channels, self.dtype, self.size)
-        photo *= photo.dtype.type(self.magnitude)
+        if self.denormal:
+            fade(photo)
         matrix = _matrix(self.motion, self.size, self.output_size)
         return FrameInputs(self.interpolation, photo, matrix, self.output_size)
 

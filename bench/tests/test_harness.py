@@ -99,7 +99,7 @@ def test_the_limits_take_turns_with_the_contenders(monkeypatch):
     events = []
     monkeypatch.setattr(harness, "wait_until_idle", lambda: events.append("pause"))
     harness.sample({"a": lambda: events.append("a")}, 0, {"copy": lambda: events.append("copy")})
-    assert [event for event, _ in groupby(events[2:])] == ["pause", "copy", "a"] * 3
+    assert [event for event, _ in groupby(events[2:])] == ["pause", "copy", "pause", "a"] * 3
 
 
 def test_the_copy_that_is_timed_moves_every_byte():
