@@ -40,8 +40,7 @@ def _layers(base: CaseT, square: Callable[[CaseT, int], CaseT]) -> list[CaseT]:
     layers += [replace(base, model="kernel", kernel=side) for side in (1, 5)]
     layers += [replace(base, model="dilation", dilation=step) for step in (2, 12)]
     layers += [wide(replace(base, model="32 groups", groups=32), count) for count in (128, 512)]
-    return [
-        *layers,
+    others: list[CaseT] = [
         replace(base, model="stride", stride=2),
         depthwise,
         replace(depthwise, kernel=7),
@@ -49,6 +48,7 @@ def _layers(base: CaseT, square: Callable[[CaseT, int], CaseT]) -> list[CaseT]:
         replace(wide(depthwise, 17), groups=17),
         replace(base, model="denormal", denormal=True),
     ]
+    return layers + others
 
 
 def _deformable() -> list[deform_conv.Layer]:

@@ -105,12 +105,18 @@ Checked DensePass::cycles(const Problem& problem) {
          (filter.depth() + 4) * filter.groups * problem.images;
 }
 
-DensePass::DensePass(const Forward& step, int workers)
+DensePass DensePass::fitting(const Forward& step, int workers, int64_t budget) {
+  const DensePass best(step, workers, may_stage(step.problem, step.output.dtype));
+  if (best.scratch_bytes() <= budget) return best;
+  const DensePass unfolding(step, workers, false);
+  return unfolding.scratch_bytes() < best.scratch_bytes() ? unfolding : best;
+}
+
+DensePass::DensePass(const Forward& step, int workers, bool stages)
     : problem_(step.problem),
       input_(&step.input),
       output_(step.output),
-      may_stage_(may_stage(problem_, output_.dtype)),
-      lanes_(choose_lanes(problem_, input_, Map(&output_), may_stage_)),
+      lanes_(choose_lanes(problem_, input_, Map(&output_), stages)),
       planar_panel_(lanes_ == Lanes::kPixels ||
                     (input_.is_planar() && cost_of_turning(problem_) > 2 * kCostOfPlanarPanel)),
       tiling_(cut_tiles(problem_, output_.dtype, lanes_, workers)) {
@@ -120,7 +126,7 @@ DensePass::DensePass(const Forward& step, int workers)
   panel_stride_ = spread_stride(planar_panel_ ? pixels : depth, dtype);
   ScratchLayout worker;
   worker.add(kSizeOf<gemm::Lookahead>);
-  if (may_stage_ && lanes_ == Lanes::kOutputs) stage_.emplace(problem_, pixels);
+  if (stages && lanes_ == Lanes::kOutputs) stage_.emplace(problem_, pixels);
   panel_at_ =
       worker.add(stage_ ? stage_->bytes()
                         : (planar_panel_ ? depth : pixels) * panel_stride_ * real_bytes(dtype));

@@ -22,8 +22,9 @@ class DensePass {
   // About how long one thread takes.
   static Checked cycles(const Problem& problem);
 
-  // `step` outlives this. It may use fewer workers.
-  DensePass(const Forward& step, int workers);
+  // The fastest that needs at most `budget` bytes, or else the smallest. `step` outlives it. It may
+  // use fewer workers.
+  static DensePass fitting(const Forward& step, int workers, int64_t budget);
 
   int64_t scratch_bytes() const { return tiling_.workers() * worker_bytes_; }
 
@@ -31,6 +32,8 @@ class DensePass {
   void run(Executor& executor, const void* weights, std::byte* scratch) const;
 
  private:
+  DensePass(const Forward& step, int workers, bool stages);
+
   template <class Real>
   void compute(const Multiplier& multiplier, const Tile& tile, const Tile* next,
                std::byte* scratch) const;
@@ -45,7 +48,6 @@ class DensePass {
   const Problem& problem_;
   Map input_;
   const View& output_;
-  bool may_stage_;
   Lanes lanes_;
   bool planar_panel_;  // Whether its pixels are contiguous, and not its rows.
   Tiling tiling_;

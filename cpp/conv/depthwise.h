@@ -25,6 +25,11 @@ class DepthwisePass {
   // `step` outlives this. It may use fewer workers.
   DepthwisePass(const Forward& step, int workers);
 
+  // It has only one way.
+  static DepthwisePass fitting(const Forward& step, int workers, int64_t /*budget*/) {
+    return {step, workers};
+  }
+
   int64_t scratch_bytes() const { return (Checked(workers_) * worker_bytes_).value(); }
 
   // `weights` come from pack_depthwise.

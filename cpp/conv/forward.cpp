@@ -18,7 +18,7 @@ template <class Pass, class Use>
 void with_fitting(const Context& context, const Forward& step, int64_t budget, const Use& use) {
   const int64_t weight_bytes = step.weights.packed == nullptr ? packed_bytes(step.packing) : 0;
   for (int workers = context.executor().workers_for(Pass::cycles(step.problem));; --workers) {
-    const Pass pass(step, workers);
+    const Pass pass = Pass::fitting(step, workers, budget - weight_bytes);
     ScratchLayout layout;
     layout.add(pass.scratch_bytes());
     const int64_t weights_at = layout.add(weight_bytes);

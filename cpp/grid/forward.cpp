@@ -69,9 +69,12 @@ template <class Cell, int kTaps>
 }
 
 // What a strip reads of its channels should still be in the second-level cache for the next strip.
-int64_t channels_together(const warp::Image& input) {
+// Adjacent channels are never cut by the cache's size, as their kernel depends on how many they
+// are.
+int64_t channels_together(const warp::Image& input, int64_t cell_bytes) {
   constexpr int64_t kMost = warp::ChannelBlock::kMaxChannels;
-  if (std::abs(input.group_stride) < std::abs(input.column_stride)) return kMost;
+  const int64_t apart = std::abs(input.group_stride);
+  if (apart == cell_bytes || apart < std::abs(input.column_stride)) return kMost;
   return std::clamp<int64_t>(caches().second / 2 / std::max<int64_t>(plane_bytes(input), 1) / 8 * 8,
                              8, kMost);
 }
@@ -126,7 +129,7 @@ void forward_on_cpu(Context& context, const Problem& problem) {
                            [](auto taps) { return &sample<typename Format::In, taps()>; });
   });
   const warp::Tiling regions = regions_of(problem.grid.first);
-  const int64_t together = channels_together(problem.input.first);
+  const int64_t together = channels_together(problem.input.first, painter.input_bytes);
   const int64_t blocks = ceil_div(problem.channels, together);
   const Checked cycles =
       Checked(problem.images) * problem.points() * problem.channels * painter.taps * 2;

@@ -148,6 +148,7 @@ template <class Real>
               .lanes = sweep.lanes,
               .map = static_cast<float*>(sweep.map),
               .row_stride = addressing_.row_stride,
+              .column_stride = addressing_.column_stride,
               .lane_stride = sweep.lane_stride,
               .tile = sweep.tile + slot,
               .second_tile = sweeps_.back().tile + slot,

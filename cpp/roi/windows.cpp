@@ -101,10 +101,12 @@ class Ruler {
   FixedArray<double, roi::kMostWindowSamples> along_{};
 };
 
-// One lane's window.
+// One lane's window. With `kDense`, its rows are contiguous. The bits are the same either way.
+template <bool kDense>
 struct Window {
   float* pixels;
   int64_t row_stride;
+  int64_t column_stride;
   int64_t rows;
   const Profile& y;
   const Profile& x;
@@ -115,13 +117,27 @@ struct Window {
     }
   }
 
+  HWY_INLINE hn::Vec<WindowTag> load(const float* from) const {
+    if constexpr (kDense) return hn::LoadU(WindowTag(), from);
+    FixedArray<float, kPart> values;
+    for (int64_t i = 0; i < kPart; ++i) values[i] = from[i * column_stride];
+    return hn::LoadU(WindowTag(), values.begin());
+  }
+
+  HWY_INLINE void store(hn::Vec<WindowTag> vector, float* to) const {
+    if constexpr (kDense) return hn::StoreU(vector, WindowTag(), to);
+    FixedArray<float, kPart> values;
+    hn::StoreU(vector, WindowTag(), values.begin());
+    for (int64_t i = 0; i < kPart; ++i) to[i * column_stride] = values[i];
+  }
+
   // Calls visit(row, its pixels from `column` on, those that are blended).
   template <class Visit>
   HWY_INLINE void for_each_row(int64_t column, const Visit& visit) const {
     const WindowTag d;
     const auto across = hn::Load(d, &x.taps[column]);
     for (int64_t row = 0; row < rows; ++row) {
-      visit(row, pixels + (row * row_stride + column),
+      visit(row, pixels + (row * row_stride + column * column_stride),
             hn::Gt(hn::And(across, hn::Set(d, y.taps[row])), hn::Zero(d)));
     }
   }
@@ -132,8 +148,7 @@ struct Window {
     for (int64_t column = 0; column < kWindowSide; column += kPart) {
       auto sums = hn::Zero(d);
       for_each_row(column, [&](int64_t row, const float* from, auto blended) HWY_ATTR {
-        sums = hn::MulAdd(hn::Set(d, down[row]), hn::IfThenElseZero(blended, hn::LoadU(d, from)),
-                          sums);
+        sums = hn::MulAdd(hn::Set(d, down[row]), hn::IfThenElseZero(blended, load(from)), sums);
       });
       total = hn::MulAdd(sums, hn::Load(d, &across[column]), total);
     }
@@ -146,13 +161,13 @@ struct Window {
       const auto terms = hn::Mul(hn::Set(d, gradient), hn::Load(d, &x.shares[column]));
       for_each_row(column, [&](int64_t row, float* to, auto blended) HWY_ATTR {
         const auto own = hn::IfThenElseZero(blended, hn::Mul(hn::Set(d, y.shares[row]), terms));
-        hn::StoreU(hn::Add(hn::LoadU(d, to), own), d, to);
+        store(hn::Add(load(to), own), to);
       });
     }
   }
 };
 
-template <Pass kPass>
+template <Pass kPass, bool kDense>
 HWY_FLATTEN void run_windows(const roi::WindowTask& given) {
   constexpr bool kSlopes = kPass == Pass::kOffsetGradient;
   const roi::WindowTask task = given;  // A copy, which no store can change.
@@ -165,10 +180,15 @@ HWY_FLATTEN void run_windows(const roi::WindowTask& given) {
   constexpr int64_t kTogether = 12;
   FixedArray<Profile, kTogether> ys;
   FixedArray<Profile, kTogether> xs;
+  const int64_t column_stride = kDense ? 1 : task.column_stride;
   const auto window_of = [&](int64_t index, int64_t lane) {
-    const int64_t corner = ys[index].origin * task.row_stride + xs[index].origin;
-    return Window{task.map + (lane * task.lane_stride + corner), task.row_stride, rows, ys[index],
-                  xs[index]};
+    const int64_t corner = ys[index].origin * task.row_stride + xs[index].origin * column_stride;
+    return Window<kDense>{task.map + (lane * task.lane_stride + corner),
+                          task.row_stride,
+                          column_stride,
+                          rows,
+                          ys[index],
+                          xs[index]};
   };
   for (int64_t first = 0; first < std::ssize(task.shifts); first += kTogether) {
     const int64_t count = std::min(kTogether, std::ssize(task.shifts) - first);
@@ -184,7 +204,7 @@ HWY_FLATTEN void run_windows(const roi::WindowTask& given) {
       const int32_t samples = task.samples[first + i] = y.samples * x.samples;
       const float scale = samples > 0 ? roi::scale_of<float>(y.samples, x.samples) : 0;
       for (const int64_t end = lane + task.lanes; lane < end; ++lane) {
-        const Window window = window_of(i, lane);
+        const auto window = window_of(i, lane);
         if constexpr (kPass == Pass::kInputGradient) {
           window.add(scale * task.tile[lane]);
         } else if constexpr (kSlopes) {
@@ -198,15 +218,20 @@ HWY_FLATTEN void run_windows(const roi::WindowTask& given) {
   }
 }
 
+template <bool kDense>
 roi::WindowLoop* loop_for(Pass pass) {
-  if (pass == Pass::kForward) return &run_windows<Pass::kForward>;
-  return pass == Pass::kInputGradient ? &run_windows<Pass::kInputGradient>
-                                      : &run_windows<Pass::kOffsetGradient>;
+  if (pass == Pass::kForward) return &run_windows<Pass::kForward, kDense>;
+  return pass == Pass::kInputGradient ? &run_windows<Pass::kInputGradient, kDense>
+                                      : &run_windows<Pass::kOffsetGradient, kDense>;
+}
+
+roi::WindowLoop* choose_loop(Pass pass, bool dense) {
+  return dense ? loop_for<true>(pass) : loop_for<false>(pass);
 }
 
 #else
 
-roi::WindowLoop* loop_for(Pass /*pass*/) { return nullptr; }
+roi::WindowLoop* choose_loop(Pass /*pass*/, bool /*dense*/) { return nullptr; }
 
 #endif
 
@@ -220,8 +245,10 @@ namespace askew::roi {
 WindowLoop* window_loop(const Problem& problem, Pass pass, const View& map) {
   const bool suits = problem.op == Operator::kDeformPsPool && problem.has_small_classes() &&
                      problem.samples <= kMostWindowSamples && problem.x.pixels >= kWindowSide &&
-                     map.dtype == DType::kFloat32 && map.strides[3] == 1;
-  return suits ? for_simd_target<WindowLoop*(Pass)>(ASKEW_SIMD_VERSIONS(loop_for))(pass) : nullptr;
+                     map.dtype == DType::kFloat32;
+  if (!suits) return nullptr;
+  using Choose = WindowLoop*(Pass, bool);
+  return for_simd_target<Choose>(ASKEW_SIMD_VERSIONS(choose_loop))(pass, map.strides[3] == 1);
 }
 
 }  // namespace askew::roi

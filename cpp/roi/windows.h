@@ -15,7 +15,7 @@ namespace askew::roi {
 inline constexpr int64_t kWindowSide = 8;
 inline constexpr int64_t kMostWindowSamples = 8;  // Along a side.
 
-// One bin of one box, for some classes. The map is float32, and its rows are contiguous.
+// One bin of one box, for some classes. The map is float32.
 struct WindowTask {
   const Problem& problem;
   const Box& box;
@@ -25,6 +25,7 @@ struct WindowTask {
   int64_t lanes;                  // Of each class.
   float* map;                     // The first lane's plane.
   int64_t row_stride;
+  int64_t column_stride;
   int64_t lane_stride;
   // The bin's lanes in a tile. Slopes go to both: along y, and along x.
   float* tile;

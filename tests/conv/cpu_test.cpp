@@ -188,6 +188,36 @@ void check_cpu(Kind kind, Pass pass) {
 
 TEST_CASE("conv2d on the CPU", "[conv2d][forward]") { check_cpu(Kind::kConv, Pass::kForward); }
 
+TEST_CASE("windows that are multiplied where they lie give the bits of unfolded ones", "[conv2d]") {
+  // Panels that straddle two runs of channels, tiles that end within a row, and gaps between taps.
+  const std::array<Sizes, 4> cases = {{
+      {.channels = 150, .outputs = 17, .image = {19, 23}},
+      {.channels = 70, .outputs = 8, .image = {30, 41}, .window = square(2, 3, 2)},
+      {.channels = 5, .outputs = 24, .image = {3, 1100}, .kernel = {2, 7}},
+      {.batch = 2, .channels = 24, .outputs = 32, .image = {40, 9}, .kernel = {5, 5}, .groups = 2},
+  }};
+  Random random(1);
+  for (const Sizes& sizes : cases) {
+    const Case which = random_case(sizes, random);
+    const Results want = expected(which, Pass::kForward, kFloat32);
+    for (const Format& format : {Format{}, kChannelsLast}) {
+      Call call(which, Pass::kForward, {.format = format});
+      const Results got = call.results(make_cpu_context(1));
+      CHECK(call.explain(are_close(got, in_format(want, format), tolerance(kFloat32))));
+      CHECK(honours_scratch_limits(call, std::nullopt));
+    }
+  }
+}
+
+TEST_CASE("a scratch limit below a few rows of the input still lets conv2d run", "[conv2d]") {
+  Random random(1);
+  const Case which = random_case({.channels = 64, .outputs = 32, .image = {4, 900}}, random);
+  Call call(which, Pass::kForward, {.format = kChannelsLast});
+  const Context limited = make_cpu_context(1);
+  must(askew_context_set_scratch_limit(limited.get(), 700000));
+  CHECK(call.explain(are_identical(call.results(limited), call.results(make_cpu_context(1)))));
+}
+
 TEST_CASE("conv2d_backward on the CPU", "[conv2d][backward]") {
   check_cpu(Kind::kConv, Pass::kBackward);
 }
