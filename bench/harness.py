@@ -109,6 +109,8 @@ class Benchmark(Generic[InputsT]):
     """Whether the machine's limits are timed beside the contenders."""
     only_losses: bool = False
     """Whether its page shows only the rows in which a peer is faster."""
+    kind_of: Callable[[Any], str] | None = None
+    """Sorts the cases, if some may take more times the floor's time than others."""
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,7 @@ class Row(Contest):
     """Each contender's `Prepared.costs`."""
     traffic: int = field(default=0, kw_only=True)
     limits: Mapping[str, Timing] = field(default_factory=dict, kw_only=True)
+    kind: str = field(default="", kw_only=True)
 
     def share_of(self, limit: str) -> float | None:
         """The part of that limit's speed which ours reaches, if both were timed."""
@@ -215,6 +218,7 @@ def measure(
         costs=costs,
         traffic=case.traffic,
         limits={name: Timing.of(Role.LIMIT, samples[name]) for name in limits},
+        kind=benchmark.kind_of(case) if benchmark.kind_of else "",
     )
 
 

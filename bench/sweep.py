@@ -131,6 +131,7 @@ def _heads() -> list[roi.Head]:
         *(replace(base, shape=(64, side, side)) for side in (7, 64, 512)),
         replace(base, shape=(64, 14, 14), batch=32),
         replace(base, boxes=4),
+        *(replace(base, operator="ps_roi_align", shape=(49 * count, 50, 84)) for count in (1, 3)),
     ]
 
 
@@ -175,8 +176,10 @@ def all_sweeps() -> list[Benchmark[Any]]:
     trained = [
         conv_backward.Deformable(layer)
         for layer in deformable
-        if layer.model in ("channels", "batch", "stride", "32 groups") and layer.channels <= 128
+        if layer.channels <= 128 and layer.height <= 64 and not layer.denormal
     ]
+    heads = _heads()
+    trained_heads = [replace(head, backward=True) for head in heads]
     return [
         _sweep("deform_conv", "Deformable convolution", deformable),
         _sweep("deform_gradients", "Its gradients", trained),
@@ -184,7 +187,8 @@ def all_sweeps() -> list[Benchmark[Any]]:
         _sweep("pooling", "Pooling", _pooling()),
         _sweep("warp_linear", "Linear warps", _warps()),
         _sweep("resize_shrinking", "Resizing", _resizes()),
-        _sweep("roi_forward", "RoI align", _heads()),
+        _sweep("roi_forward", "Region pooling", heads),
+        _sweep("roi_backward", "Its gradients", trained_heads),
         _sweep("grid_sample", "Sampling at a grid", grids),
         _sweep("grid_sample_backward", "Its gradients", zeros),
     ]

@@ -73,9 +73,12 @@ def summary(rows: Sequence[Row]) -> list[str]:
         if ratios := ratios_of(group, Role.PEER, Role.OURS):
             mean = statistics.geometric_mean(ratios)
             claims.append(f"{mean:.2f} times the fastest peer's speed (lowest {min(ratios):.2f})")
-        if ratios := ratios_of(group, Role.OURS, Role.FLOOR):
-            mean = statistics.geometric_mean(ratios)
-            claims.append(f"{mean:.2f} times the floor's time (highest {max(ratios):.2f})")
+        for kind in dict.fromkeys(row.kind for row in group):
+            alike = [row for row in group if row.kind == kind]
+            if ratios := ratios_of(alike, Role.OURS, Role.FLOOR):
+                mean, which = statistics.geometric_mean(ratios), kind and f" with {kind}"
+                highest = f" (highest {max(ratios):.2f})"
+                claims.append(f"{mean:.2f} times the floor's time{which}{highest}")
         if claims:
             sentences.append(f"{threads_label(threads)}, geometric mean: {', '.join(claims)}.")
         if shares := list(scaling(rows, threads).values()):

@@ -208,6 +208,17 @@ def _dense(data: Inputs, threads: int) -> Prepared:
     return peers.torch_call(conv2d, options, inputs=inputs, threads=threads)
 
 
+def _own_dense(data: Inputs, threads: int) -> Prepared:
+    context = askew.Context(threads)
+    layer = askew.Conv2d(data.weight, None, **data.layer.window, context=context)
+    output = data.new_output()
+    return Prepared(lambda: layer(data.input, output))
+
+
+def _offset_groups(layer: Layer) -> str:
+    return f"{layer.offset_groups} offset group{'s' * (layer.offset_groups > 1)}"
+
+
 NARROW_LAYERS = (
     Layer("Depthwise", 128, 128, 56, 56, 3, groups=128),
     Layer("Depthwise", 128, 128, 56, 56, 3, offset_groups=8, groups=128),
@@ -232,6 +243,17 @@ BENCHMARKS = [
             Contender("dense", Role.FLOOR, "torch", _dense),
         ],
         tolerance=1e-4,
+        kind_of=_offset_groups,
+    ),
+    Benchmark(
+        name="deform_price",
+        title="Deformable convolution beside askew's ordinary one, float32",
+        cases=LAYERS,
+        contenders=[_ASKEW, Contender("dense", Role.FLOOR, "askew", _own_dense)],
+        tolerance=1e-4,
+        time_share=0.5,
+        limited=False,
+        kind_of=_offset_groups,
     ),
     Benchmark(
         name="deform_narrow",

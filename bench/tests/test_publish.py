@@ -34,6 +34,12 @@ def test_ratios_are_against_the_fastest_peer():
     ]
 
 
+def test_each_kind_of_case_has_its_own_mean_over_the_floor():
+    kinds = (0.001, "one"), (0.004, "one"), (0.003, "many")
+    (sentence,) = table.summary([replace(row("small", ours), kind=kind) for ours, kind in kinds])
+    assert "2.00 times the floor's time with one (highest 4.00), 3.00 times" in sentence
+
+
 def limited(row, **seconds):
     return replace(row, limits={name: Timing(Role.LIMIT, s, 0) for name, s in seconds.items()})
 

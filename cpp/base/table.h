@@ -1,20 +1,23 @@
-// Small tensors with a row for each item of a batch, such as matrices, quads, indices and flags.
+// Small tensors with a row for each item of a batch, such as matrices, boxes, offsets and flags.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
 #include "base/fixed_array.h"
+#include "base/half.h"
 #include "base/sizes.h"
 #include "base/types.h"
 #include "base/view.h"
 
 namespace askew {
 
-// A view of rank 1 to 3 whose type is known only at run time. Reading it is never the hot part of a
+// A view of rank 1 to 4 whose type is known only at run time. Reading it is never the hot part of a
 // kernel, so kernels need no version for each of its types.
 class Table {
  public:
+  using Index = FixedArray<int64_t, 4>;
+
   Table() = default;
 
   // The view may be absent.
@@ -28,7 +31,7 @@ class Table {
   // Whether it has any element.
   ASKEW_HOST_DEVICE bool given() const { return data_ != nullptr; }
 
-  // For float32 and float64.
+  // For float32 and float64 alone, which takes less code than any_real().
   ASKEW_HOST_DEVICE double real(int64_t row, int64_t i, int64_t j) const {
     return dtype_ == DType::kFloat32 ? static_cast<double>(at<float>(row, i, j))
                                      : at<double>(row, i, j);
@@ -38,6 +41,25 @@ class Table {
       at<float>(row, i, j) = static_cast<float>(value);
     } else {
       at<double>(row, i, j) = value;
+    }
+  }
+
+  // For every floating-point type.
+  ASKEW_HOST_DEVICE double any_real(const Index& index) const {
+    if (dtype_ == DType::kFloat32) return at<float>(index);
+    if (dtype_ == DType::kFloat64) return at<double>(index);
+    return dtype_ == DType::kFloat16 ? static_cast<float>(at<Float16>(index))
+                                     : static_cast<float>(at<BFloat16>(index));
+  }
+  ASKEW_HOST_DEVICE void set_any_real(const Index& index, double value) const {
+    if (dtype_ == DType::kFloat32) {
+      at<float>(index) = static_cast<float>(value);
+    } else if (dtype_ == DType::kFloat64) {
+      at<double>(index) = value;
+    } else if (dtype_ == DType::kFloat16) {
+      at<Float16>(index) = Float16(value);
+    } else {
+      at<BFloat16>(index) = BFloat16(value);
     }
   }
 
@@ -53,9 +75,14 @@ class Table {
   }
 
  private:
+  template <class T>
+  ASKEW_HOST_DEVICE T& at(const Index& index) const {
+    return (&at<T>(index[0], index[1], index[2]))[index[3] * strides_[3]];
+  }
+
   void* data_ = nullptr;
   DType dtype_ = DType::kFloat64;
-  FixedArray<int64_t, 3> strides_{};
+  Index strides_{};
 };
 
 }  // namespace askew

@@ -91,7 +91,7 @@ void sum_slopes(Executor& executor, const Problem& problem, const GradientTensor
 
 void write_offset_gradients(Executor& executor, const Problem& problem, Boxes boxes,
                             BinSlopes slopes, const View& grad_offset) {
-  const Values gradient(&grad_offset);
+  const Table gradient(&grad_offset);
   const int workers = executor.workers_for(grad_offset.shape.elements() * 20);
   executor.parallel_for(problem.boxes, workers, [&](int64_t index, int /*worker*/) {
     const Box& box = boxes[static_cast<size_t>(index)];

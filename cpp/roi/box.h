@@ -92,7 +92,7 @@ ASKEW_HOST_DEVICE inline Side side_of(const Problem& problem, const Axis& axis, 
 
 // A bad batch index makes the box void too.
 ASKEW_HOST_DEVICE inline Box box_of(const Problem& problem, int64_t row) {
-  const auto column = [&](int64_t index) { return problem.rois.get({row, index}); };
+  const auto column = [&](int64_t index) { return problem.rois.any_real({row, index}); };
   const double image = column(0);
   if (!names_an_image(image, problem.images)) return {.row = row};
   Box box{.row = row, .image = static_cast<int64_t>(image)};

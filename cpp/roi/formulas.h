@@ -135,8 +135,9 @@ ASKEW_HOST_DEVICE inline Point shift_of(const Problem& problem, const Box& box, 
   if (!problem.offset.given()) return {};
   const int64_t row = problem.y.part_of(i);
   const int64_t column = problem.x.part_of(j);
-  return {offset_unit(problem, box.y) * problem.offset.get({box.row, 2 * kind + 1, row, column}),
-          offset_unit(problem, box.x) * problem.offset.get({box.row, 2 * kind, row, column})};
+  return {
+      offset_unit(problem, box.y) * problem.offset.any_real({box.row, 2 * kind + 1, row, column}),
+      offset_unit(problem, box.x) * problem.offset.any_real({box.row, 2 * kind, row, column})};
 }
 
 // For a box that is not rotated.
@@ -267,7 +268,7 @@ struct BinSlopes {
 // Sums the bins of one part.
 ASKEW_HOST_DEVICE inline void write_offset_gradient(const Problem& problem, const Box& box,
                                                     int64_t kind, int64_t row, int64_t column,
-                                                    BinSlopes slopes, const Values& gradient) {
+                                                    BinSlopes slopes, const Table& gradient) {
   const Range rows = problem.y.bins_in_part(row);
   const Range columns = problem.x.bins_in_part(column);
   Point sum{};
@@ -281,8 +282,8 @@ ASKEW_HOST_DEVICE inline void write_offset_gradient(const Problem& problem, cons
   const auto scaled = [&](const Side& side, double slope) {
     return slope == 0 ? 0 : offset_unit(problem, side) * slope;
   };
-  gradient.set({box.row, 2 * kind, row, column}, scaled(box.x, sum.x));
-  gradient.set({box.row, 2 * kind + 1, row, column}, scaled(box.y, sum.y));
+  gradient.set_any_real({box.row, 2 * kind, row, column}, scaled(box.x, sum.x));
+  gradient.set_any_real({box.row, 2 * kind + 1, row, column}, scaled(box.y, sum.y));
 }
 
 }  // namespace askew::roi

@@ -82,8 +82,8 @@ Problem check_pass(const Options& options, const View& map, const View& rois, co
   require_dtype({offset, &pooled}, map.dtype);
   if (offset != nullptr) problem.classes = checked_classes(problem, *offset);
   require_shape(pooled, problem.output_shape());
-  problem.rois = Values(&rois);
-  problem.offset = Values(offset);
+  problem.rois = Table(&rois);
+  problem.offset = Table(offset);
   return problem;
 }
 
@@ -138,7 +138,7 @@ Problem Problem::check(const Options& options, const GradientTensors& tensors, D
 
 void Problem::check_batch_indices() const {
   for (int64_t row = 0; row < boxes; ++row) {
-    const double index = rois.get({row, 0});
+    const double index = rois.any_real({row, 0});
     if (!names_an_image(index, images)) reject_batch_index(row, index, images);
   }
 }

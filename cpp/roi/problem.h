@@ -11,9 +11,9 @@
 
 #include "base/shape.h"
 #include "base/sizes.h"
+#include "base/table.h"
 #include "base/types.h"
 #include "base/view.h"
-#include "roi/values.h"
 
 namespace askew::roi {
 
@@ -92,8 +92,8 @@ struct Problem {
   double offset_scale;
   bool aligned;
   bool clockwise;
-  Values rois;
-  Values offset;
+  Table rois;
+  Table offset;
 
   // From shapes alone, and so with no boxes or offsets to read. `name` is that of `input`.
   static Problem check(const Options& options, const Shape& input, const Shape& rois,

@@ -15,7 +15,7 @@ namespace {
 constexpr int64_t kMaxTerms = 1024;
 
 // The lines of the kernel for rows stay in the first-level cache, unless one is longer.
-constexpr int64_t kLineFloats = 2048;
+int64_t line_floats() { return caches().first / 4 / kSizeOf<float>; }
 constexpr int64_t kMaxLineFloats = int64_t{1} << 20;
 
 // Whether float32 and the vector kernels' arithmetic are enough for the windows.
@@ -107,7 +107,7 @@ bool pool_rows(Context& context, const PoolProblem& problem, const PoolKernels& 
   Lines lines{.channels = channels,
               .first = round_up((axis.output + axis.step.before) * channels, kernels.lanes),
               .pitch = pitch,
-              .count = std::clamp<int64_t>(kLineFloats / pitch, 1, Lines::kMaxCount)};
+              .count = std::clamp<int64_t>(line_floats() / pitch, 1, Lines::kMaxCount)};
   const auto bytes = [&] { return (lines.first + lines.count * pitch) * kSizeOf<float>; };
   if (!context.allows(whole_lines(bytes()))) lines.count = 1;
 

@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(cuda::kBlockThreads)
 
 __global__ void __launch_bounds__(cuda::kBlockThreads)
     offsets_kernel(const __grid_constant__ Problem problem, const Box* boxes, int64_t count,
-                   const BinSlopes slopes, const Values gradient) {
+                   const BinSlopes slopes, const Table gradient) {
   for (int64_t index = cuda::first_thread(); index < count; index += cuda::all_threads()) {
     const int64_t rows = index / problem.x.parts;
     const int64_t kinds = rows / problem.y.parts;
@@ -127,7 +127,7 @@ void offset_gradient(cudaStream_t stream, const Problem& problem, const Gradient
                        Nchw<const T>(&tensors.grad_output), Nchw<const T>(tensors.input), slopes);
   const int64_t pairs = tensors.grad_offset->shape.elements().value() / 2;
   cuda::launch_threads(stream, pairs, offsets_kernel, problem, boxes, pairs, slopes,
-                       Values(tensors.grad_offset));
+                       Table(tensors.grad_offset));
 }
 
 }  // namespace

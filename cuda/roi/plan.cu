@@ -25,9 +25,9 @@ __global__ void plan_kernel(const __grid_constant__ Problem problem, Box* boxes,
   if (cuda::first_block() != 0) return;
   cuda::with_first_bad_row(
       problem.boxes,
-      [&](int64_t row) { return !names_an_image(problem.rois.get({row, 0}), problem.images); },
+      [&](int64_t row) { return !names_an_image(problem.rois.any_real({row, 0}), problem.images); },
       [&](int64_t row) {
-        const double index = problem.rois.get({row, 0});
+        const double index = problem.rois.any_real({row, 0});
         int64_t bits = 0;
         std::memcpy(&bits, &index, sizeof(bits));
         cuda::report(error, raise, row, bits, problem.images);

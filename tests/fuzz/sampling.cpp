@@ -1,8 +1,7 @@
-// The target `warp`: sampling at a grid's points, or else one of the calls in warps.h.
+// Sampling at a grid's points.
 #include <cmath>
 #include <string_view>
 
-#include "fuzz/targets.h"
 #include "fuzz/trial.h"
 #include "fuzz/warps.h"
 #include "reference/grid_sample.h"
@@ -10,7 +9,6 @@
 #include "warp/cases.h"
 
 namespace askew::test::fuzz {
-namespace {
 
 using namespace warp;
 
@@ -76,14 +74,6 @@ bool fuzz_grid_sample(Random& random) {
                   return is_loose ? kUnspecified : usual;
                 }});
   return true;
-}
-
-}  // namespace
-
-bool fuzz_warp(Random& random) {
-  return random.pick({fuzz_warp_perspective, fuzz_warp_perspective, fuzz_warp_perspective,
-                      fuzz_warp_perspective, fuzz_crops, fuzz_crops, fuzz_grid_sample,
-                      fuzz_grid_sample, fuzz_perspective_transform})(random);
 }
 
 }  // namespace askew::test::fuzz

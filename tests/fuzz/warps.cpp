@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "fuzz/targets.h"
 #include "fuzz/trial.h"
 #include "warp/accuracy.h"
 #include "warp/call.h"
@@ -420,6 +421,12 @@ bool fuzz_perspective_transform(Random& random) {
     }
   }
   return accepted;
+}
+
+bool fuzz_warp(Random& random) {
+  return random.pick({fuzz_warp_perspective, fuzz_warp_perspective, fuzz_warp_perspective,
+                      fuzz_warp_perspective, fuzz_crops, fuzz_crops, fuzz_grid_sample,
+                      fuzz_grid_sample, fuzz_perspective_transform})(random);
 }
 
 }  // namespace askew::test::fuzz

@@ -1,4 +1,4 @@
-// The calls of the target `warp` that go through matrices.
+// The calls of the target `warp`.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 namespace askew::test::fuzz {
 
 bool fuzz_warp_perspective(Random& random);
+bool fuzz_grid_sample(Random& random);
 bool fuzz_crops(Random& random);
 bool fuzz_perspective_transform(Random& random);
 
