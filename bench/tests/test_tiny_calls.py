@@ -15,5 +15,5 @@ def test_a_large_call_is_seen_to_wake_a_thread():
     before = tiny_calls._threads_of_process()
     context = askew.Context(2)
     assert tiny_calls._threads_of_process() == before
-    askew.warp_perspective(image, matrix, (512, 512), context=context)
+    askew.warp_perspective(image, matrix, (512, 512), direction="output_to_input", context=context)
     assert tiny_calls._threads_of_process() == before + 1

@@ -56,7 +56,7 @@ class Pieces {
     const auto leaves_half = [&](const Piece& piece) {
       return context.allows(2 * piece.bytes(depthwise, input));
     };
-    std::rotate(begin(), std::find_if(begin(), end() - 1, leaves_half), end());
+    std::ranges::rotate(begin(), std::find_if(begin(), end() - 1, leaves_half), end());
   }
 
   Piece* begin() { return list_.begin(); }

@@ -68,8 +68,8 @@ struct Weigh {
       for (int64_t v = 0; v < kVectors; ++v) sums_[v] = hn::LoadU(D(), to.sums + v * kLanesIn<D>);
     }
     HWY_INLINE void take(int64_t tap, int64_t vector, hn::Vec<D> samples) {
-      const Real* const weights = to_.weights + (tap * to_.tap_stride + vector * kLanesIn<D>);
-      sums_[vector] = hn::MulAdd(hn::LoadU(D(), weights), samples, sums_[vector]);
+      const Real* const own = to_.weights + (tap * to_.tap_stride + vector * kLanesIn<D>);
+      sums_[vector] = hn::MulAdd(hn::LoadU(D(), own), samples, sums_[vector]);
     }
     HWY_INLINE void finish() const {
       ASKEW_UNROLL
@@ -143,18 +143,18 @@ void blend_run(PlacedTaps<Real> taps, Range pixels, const deform_conv::RunImage<
   using D = hn::ScalableTag<Real>;
   for (int64_t left = ceil_div(image.channels, kLanesIn<D>); left > 0;) {
     const auto take = [&](auto vectors) HWY_ATTR {
-      left -= vectors();
-      const int64_t c = left * kLanesIn<D>;
+      const int64_t c = (left - vectors()) * kLanesIn<D>;
       blend_vectors<vectors(), D>(taps, pixels, image.from_channel(c), sink.from(0, 0, c));
+      return vectors();
     };
     // Only the type that does most of the work is worth the code.
     if constexpr (std::is_same_v<T, float>) {
-      while (left >= 8) take(std::integral_constant<int64_t, 8>());
-      if (left >= 4) take(std::integral_constant<int64_t, 4>());
-      if (left == 3) take(std::integral_constant<int64_t, 3>());
-      if (left == 2) take(std::integral_constant<int64_t, 2>());
+      while (left >= 8) left -= take(std::integral_constant<int64_t, 8>());
+      if (left >= 4) left -= take(std::integral_constant<int64_t, 4>());
+      if (left == 3) left -= take(std::integral_constant<int64_t, 3>());
+      if (left == 2) left -= take(std::integral_constant<int64_t, 2>());
     }
-    if (left > 0) take(std::integral_constant<int64_t, 1>());
+    if (left > 0) left -= take(std::integral_constant<int64_t, 1>());
   }
 }
 

@@ -146,6 +146,14 @@ class WindowOperands {
   const Real* right_;
 };
 
+template <class Real, int64_t kRows, int64_t kVectors>
+HWY_INLINE void clear_tile(VectorTile<Real, kRows, kVectors>& sums) {
+  ASKEW_UNROLL
+  for (int64_t i = 0; i < kRows * kVectors; ++i) {
+    sums[i / kVectors][i % kVectors] = hn::Zero(hn::ScalableTag<Real>());
+  }
+}
+
 // Stores start + sums. With `kBroadcast`, a row of `start` is one value.
 template <bool kBroadcast, class Real, int64_t kRows, int64_t kVectors>
 HWY_INLINE void store_tile(const VectorTile<Real, kRows, kVectors>& sums, Matrix<const Real> start,
@@ -161,6 +169,19 @@ HWY_INLINE void store_tile(const VectorTile<Real, kRows, kVectors>& sums, Matrix
       const auto first = kBroadcast ? hn::Set(d, *start.data) : hn::LoadU(d, start.data + at);
       hn::StoreU(hn::Add(first, sums[i][j]), d, to.data + at);
     }
+  }
+}
+
+template <class Real, int64_t kRows, int64_t kVectors>
+HWY_INLINE void finish_tile(const VectorTile<Real, kRows, kVectors>& sums,
+                            const gemm::Product<Real>& product, int64_t row, int64_t strip) {
+  const int64_t column = strip * kTileColumns<Real>;
+  const Matrix<const Real> start{product.start.at(row, column), product.start.row_stride, 1};
+  const Matrix<Real> to{product.sums + row * product.sums_stride + column, product.sums_stride, 1};
+  if (product.start.column_stride == 0) {
+    store_tile<true, Real, kRows, kVectors>(sums, start, to);
+  } else {
+    store_tile<false, Real, kRows, kVectors>(sums, start, to);
   }
 }
 
@@ -181,10 +202,7 @@ static HWY_NOINLINE HWY_FLATTEN void multiply_tiles(const gemm::Product<Real>& g
   for (int64_t row = rows.begin; row < rows.end; row += kRows) {
     for (int64_t strip = strips.begin; strip < strips.end; ++strip) {
       VectorTile<Real, kRows, kVectors> sums;
-      ASKEW_UNROLL
-      for (int64_t i = 0; i < kRows * kVectors; ++i) {
-        sums[i / kVectors][i % kVectors] = hn::Zero(hn::ScalableTag<Real>());
-      }
+      clear_tile<Real, kRows, kVectors>(sums);
       const auto add = [&](auto& operands, int64_t depth) HWY_ATTR {
         for (int64_t groups = depth / kStepsPerLine; groups > 0; --groups) {
           if (pending > 0) lookahead->prefetch(--pending);
@@ -211,15 +229,7 @@ static HWY_NOINLINE HWY_FLATTEN void multiply_tiles(const gemm::Product<Real>& g
         add(operands, product.depth);
       }
 
-      const int64_t column = strip * kTileColumns<Real>;
-      const Matrix<const Real> start{product.start.at(row, column), product.start.row_stride, 1};
-      const Matrix<Real> to{product.sums + row * product.sums_stride + column, product.sums_stride,
-                            1};
-      if (product.start.column_stride == 0) {
-        store_tile<true, Real, kRows, kVectors>(sums, start, to);
-      } else {
-        store_tile<false, Real, kRows, kVectors>(sums, start, to);
-      }
+      finish_tile<Real, kRows, kVectors>(sums, product, row, strip);
     }
   }
   if (lookahead != nullptr) lookahead->shrink_to(pending);

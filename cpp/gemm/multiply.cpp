@@ -92,6 +92,10 @@ void multiply_strips(const Product<Real>& product, Range strips, int64_t vectors
 template <class Real>
 constexpr Real kZero = 0;
 
+// Adding it changes nothing, not even the sign of a zero.
+template <class Real>
+constexpr Real kMinusZero = -kZero<Real>;
+
 // A last strip that ends within a vector goes through a buffer.
 template <class Real>
 HWY_NOINLINE void multiply_ragged(const Product<Real>& product, int64_t strip,
@@ -103,7 +107,7 @@ HWY_NOINLINE void multiply_ragged(const Product<Real>& product, int64_t strip,
   alignas(kCacheLine) std::array<Real, kRows * kColumns> buffer;
   Product<Real> part = product;
   part.right += strip * product.strip_stride;
-  part.start = {&kZero<Real>, 0, 0};
+  part.start = {&kMinusZero<Real>, 0, 0};
   part.sums = buffer.data();
   part.sums_stride = kColumns;
   for (int64_t row = 0; row < product.rows; row += kRows) {

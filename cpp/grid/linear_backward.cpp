@@ -78,7 +78,7 @@ bool has_linear_grid_gradient(const Problem& problem) {
   const warp::Tiling strips = strips_of(region);
   Points<float> points;
   warp::Strip strip;
-  std::fill(strip.zones.begin(), strip.zones.end(), warp::Zone::kInside);
+  std::ranges::fill(strip.zones, warp::Zone::kInside);
   warp::PointGradients by_point;
   FixedArray<int32_t, warp::kStripSamples> others;
   Forecast forecast(input);

@@ -19,6 +19,6 @@ bool add_by_patch(const Problem& problem, int64_t image, const Points<float>& po
                   warp::Band& band);
 
 bool has_linear_grid_gradient(const Problem& problem);
-void write_linear_grid_gradient(const Problem& problem, int64_t image, const warp::Region& region);
+void write_linear_grid_gradient(const Problem& given, int64_t image, const warp::Region& region);
 
 }  // namespace askew::grid

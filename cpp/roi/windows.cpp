@@ -17,11 +17,11 @@ HWY_BEFORE_NAMESPACE();
 namespace askew::HWY_NAMESPACE {
 namespace {
 
-using roi::kWindowSide;
 using roi::Pass;
 
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
 
+using roi::kWindowSide;
 using WindowTag = hn::CappedTag<float, kWindowSide>;
 constexpr int64_t kPart = kLanesIn<WindowTag>;
 
@@ -62,6 +62,8 @@ class Ruler {
     FixedArray<hn::Vec<WindowTag>, kParts> shares{};
     FixedArray<hn::Vec<WindowTag>, kParts> slopes{};
     FixedArray<hn::Vec<WindowTag>, kParts> taps{};
+    ASKEW_UNROLL
+    for (int64_t k = 0; k < kParts; ++k) shares[k] = slopes[k] = taps[k] = hn::Zero(d);
     const double start = start_ + shift;
     const int64_t origin =
         std::min(roi::Blend<float>::at(start + along_[0], pixels_).low, last_origin_);

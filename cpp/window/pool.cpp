@@ -1,6 +1,7 @@
 // Picks the CPU's way to pool. The choice depends on the problem alone, never on threads or a cap.
 #include <algorithm>
 
+#include "base/caches.h"
 #include "window/back_ends.h"
 #include "window/pool_generic.h"
 #include "window/pool_kernel.h"

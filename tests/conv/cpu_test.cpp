@@ -1,6 +1,8 @@
 // What the CPU kernels promise beyond the right values: the same bits however they are run, little
 // scratch memory and little stack.
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -216,6 +218,22 @@ TEST_CASE("a scratch limit below a few rows of the input still lets conv2d run",
   const Context limited = make_cpu_context(1);
   must(askew_context_set_scratch_limit(limited.get(), 700000));
   CHECK(call.explain(are_identical(call.results(limited), call.results(make_cpu_context(1)))));
+}
+
+TEST_CASE("a zero has the same sign in a whole vector and in a partial one", "[conv2d]") {
+  Random random(1);
+  Case which = random_case({.channels = 16, .outputs = 35, .image = {3, 37}, .window = {}}, random);
+  which.bias = random.reals({35}, 0, 1);
+  std::ranges::fill(which.input, 1e-30);
+  std::ranges::fill(which.weight, -1e-30);
+  std::ranges::fill(*which.bias, -0.0);
+  for (const Format& format : {Format{}, kChannelsLast}) {
+    Call call(which, Pass::kForward, {.format = format});
+    const Array output = call.results(make_cpu_context(1)).at("output");
+    CHECK(std::ranges::all_of(output, [&](double value) {
+      return value == 0 && std::signbit(value) == std::signbit(output[0]);
+    }));
+  }
 }
 
 TEST_CASE("conv2d_backward on the CPU", "[conv2d][backward]") {

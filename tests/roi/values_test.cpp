@@ -300,7 +300,7 @@ TEST_CASE("a pixel that is not finite reaches only the bins that read it") {
 TEST_CASE("offsets for nearly every channel match the reference, in small bins and large") {
   const Context context = make_device_context();
   for_each_trial(40, [&](Random& random) {
-    const int64_t classes = random.pick<int64_t>({2, 13, 35});
+    const auto classes = random.pick<int64_t>({2, 13, 35});
     Case problem =
         plain_case(Operator::kDeformPs,
                    {.outputs = classes * random.integer(1, 3),
