@@ -1,5 +1,6 @@
 /* What the machine can do at most: nothing but multiply-adds, and nothing but a copy.
  * VECTOR_BYTES is the width of askew's vectors. */
+#define _GNU_SOURCE /* NOLINT: the C library gives it that name. */
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -30,9 +31,9 @@ typedef struct Job {
   int threads;
   int calls;
   atomic_int hired;
-  atomic_int started; /* Calls. */
+  atomic_int started;  /* Calls. */
   atomic_int finished; /* Calls, times threads. */
-  atomic_int* taken; /* Pieces of each thread's share. */
+  atomic_int* taken;   /* Pieces of each thread's share. */
 } Job;
 
 static void multiply_add(const Job* job, int64_t begin, int64_t end) {
@@ -82,6 +83,19 @@ static double now(void) {
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+/* A new thread that never sleeps can share its creator's core for longer than a turn lasts. */
+static void move_to_another_core(pthread_t thread) {
+#ifdef __linux__
+  cpu_set_t cores;
+  const int own = sched_getcpu();
+  if (own < 0 || sched_getaffinity(0, sizeof cores, &cores) != 0) return;
+  CPU_CLR((size_t)own, &cores);
+  if (CPU_COUNT(&cores) > 0) pthread_setaffinity_np(thread, sizeof cores, &cores);
+#else
+  (void)thread;
+#endif
+}
+
 /* Returns whether it had all its threads. */
 static bool time_job(Job* job, double* seconds) {
   const int wanted = job->threads;
@@ -89,7 +103,9 @@ static bool time_job(Job* job, double* seconds) {
   atomic_int taken[wanted];
   job->taken = taken;
   int threads = 1;
-  while (threads < wanted && pthread_create(&helpers[threads], NULL, help, job) == 0) ++threads;
+  while (threads < wanted && pthread_create(&helpers[threads], NULL, help, job) == 0) {
+    move_to_another_core(helpers[threads++]);
+  }
   while (job->hired < threads - 1) sched_yield();
   for (int call = 0; call < job->calls; ++call) {
     for (int i = 0; i < wanted; ++i) taken[i] = 0;

@@ -43,8 +43,16 @@ static askew_status warp(askew_context* context, askew_tensor* const* tensors) {
   return askew_warp_perspective(context, tensors[0], tensors[1], NULL, &options, tensors[2]);
 }
 
-#define FLOATS(data, rank, ...) {data, ASKEW_DTYPE_FLOAT32, {rank, {__VA_ARGS__}}}
-#define PHOTO(data) {data, ASKEW_DTYPE_UINT8, {4, {1, kSide, kSide, 3}}}
+#define FLOATS(data, rank, ...)  \
+  {                              \
+    data, ASKEW_DTYPE_FLOAT32, { \
+      rank, { __VA_ARGS__ }      \
+    }                            \
+  }
+#define PHOTO(data)                                      \
+  {                                                      \
+    data, ASKEW_DTYPE_UINT8, { 4, {1, kSide, kSide, 3} } \
+  }
 
 /* In the order of tiny_calls.py. */
 static const struct {
@@ -89,7 +97,7 @@ askew_status time_calls(askew_context* context, int index, int calls, double* se
       const askew_status status = call_once(context, index);
       if (status != ASKEW_OK) return status;
     }
-    seconds[call] = (now() - start) / kRepeats;
+    seconds[call] = (now() - start) / (double)kRepeats;
   }
   return ASKEW_OK;
 }

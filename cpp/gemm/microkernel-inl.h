@@ -186,9 +186,11 @@ HWY_INLINE void finish_tile(const VectorTile<Real, kRows, kVectors>& sums,
 }
 
 // Only the kernels that do most of the work are worth the code.
-template <class Real, int64_t kRows, Form kForm>
-inline constexpr bool kIsWorthUnrolling =
-    std::is_same_v<Real, float> && 2 * kRows > (kForm == Form::kWindows ? kWindowRows : kTileRows);
+template <class Real>
+constexpr bool is_worth_unrolling(int64_t rows, Form form) {
+  return std::is_same_v<Real, float> &&
+         2 * rows > (form == Form::kWindows ? kWindowRows : kTileRows);
+}
 
 // Some rows by some strips, in tiles of one size. Being static, it is specialised for a lone
 // caller.
@@ -197,7 +199,7 @@ static HWY_NOINLINE HWY_FLATTEN void multiply_tiles(const gemm::Product<Real>& g
                                                     Range strips, gemm::Lookahead* lookahead) {
   // One line in about 24 cycles is as much as main memory gives a core.
   constexpr int64_t kStepsPerLine = 4;
-  constexpr int64_t kUnrolled = kIsWorthUnrolling<Real, kRows, kForm> ? kStepsPerLine : 1;
+  constexpr int64_t kUnrolled = is_worth_unrolling<Real>(kRows, kForm) ? kStepsPerLine : 1;
   const gemm::Product<Real> product = given;  // Vector stores may alias anything that is not local.
   size_t pending = lookahead != nullptr ? lookahead->size() : 0;
   for (int64_t row = rows.begin; row < rows.end; row += kRows) {

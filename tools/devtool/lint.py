@@ -10,7 +10,7 @@ from devtool import install, onnx_library
 from devtool.native import FEW_TARGETS, Tree
 from devtool.shell import BUILD, JOBS, ROOT, TaskError, run, say
 
-SOURCE_FOLDERS = ("capi", "cpp", "cuda", "examples", "integrations", "tests")
+SOURCE_FOLDERS = ("bench", "capi", "cpp", "cuda", "examples", "integrations", "tests")
 
 
 def _sources(*suffixes: str) -> list[Path]:
