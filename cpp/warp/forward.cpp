@@ -17,10 +17,11 @@ void for_each_region(Executor& executor, const AnyProblem& problem, int64_t rows
   const Image& output = problem.output.first;
   const Tiling regions = regions_of(output, problem.channels);
   const int taps = taps_of(problem.interpolation);
+  constexpr int kCyclesToPlace = 4;
   for (int64_t first = 0; first < problem.channels; first += ChannelBlock::kMaxChannels) {
     const ChannelBlock block = problem.block(first);
-    const Checked cycles =
-        Checked(rows) * output.height * output.width * (1 + block.count * taps * taps / 4);
+    const Checked cycles = Checked(rows) * output.height * output.width *
+                           (kCyclesToPlace + block.count * taps * taps / 4);
     executor.parallel_for(rows * regions.count(), executor.workers_for(cycles),
                           [&](int64_t item, int /*worker*/) {
                             body(item / regions.count(), block, regions[item % regions.count()]);

@@ -37,6 +37,14 @@ fn variable(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
 }
 
+/// The AVX-512 kernels lengthen every build, but run only if `ASKEW_SIMD` asks for them.
+fn skipped_targets() -> OsString {
+    match variable("ASKEW_SKIP_SIMD") {
+        Some(targets) if targets == "none" => OsString::new(),
+        targets => targets.unwrap_or_else(|| "avx512".into()),
+    }
+}
+
 /// Builds and installs the static library under `OUT_DIR`, and returns the prefix.
 fn build() -> PathBuf {
     for source in SOURCES {
@@ -54,7 +62,7 @@ fn build() -> PathBuf {
         .define("ASKEW_BUILD_STATIC", "ON")
         .define("ASKEW_BUILD_TESTS", "OFF")
         .define("ASKEW_CUDA", if HAS_CUDA { "ON" } else { "OFF" })
-        .define("ASKEW_SKIP_SIMD", variable("ASKEW_SKIP_SIMD").unwrap_or_default())
+        .define("ASKEW_SKIP_SIMD", skipped_targets())
         .define("CMAKE_INSTALL_LIBDIR", "lib")
         .build()
 }
