@@ -1,6 +1,7 @@
 // Copies of a convolution's input in which each run of channels is its own channels-last image.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -15,7 +16,8 @@ namespace askew::conv {
 class Repacked {
  public:
   // Small images are repacked several at a time, up to this much for each worker.
-  static int64_t bytes_per_worker() { return caches().second; }
+  // The cap leaves room for a tile within the 2 MB that a thread may take.
+  static int64_t bytes_per_worker() { return std::min<int64_t>(caches().second, 1 << 20); }
 
   // Samples that scatter over a dozen rows need those rows in different sets of the cache.
   enum class Rows { kDense, kStaggered };
