@@ -141,7 +141,7 @@ class Row(Contest):
 def label(case: Case) -> str:
     """Such as "CenterNet 64-64 128x128 k3 b8"."""
     alone: Any = case
-    if case.batch > 1:  # A case that the CPU's benchmark shares would name its batch too.
+    if "batch" in vars(case):  # A case shared with the CPU would name its batch too.
         alone = replace(alone, batch=1)
     return f"{alone.name} b{case.batch}"
 
