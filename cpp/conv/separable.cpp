@@ -56,7 +56,8 @@ class Pieces {
     const auto leaves_half = [&](const Piece& piece) {
       return context.allows(2 * piece.bytes(depthwise, input));
     };
-    std::ranges::rotate(begin(), std::find_if(begin(), end() - 1, leaves_half), end());
+    // NOLINTNEXTLINE(modernize-use-ranges): Clang 14 cannot compile the subrange of libstdc++ 12.
+    std::rotate(begin(), std::find_if(begin(), end() - 1, leaves_half), end());
   }
 
   Piece* begin() { return list_.begin(); }
